@@ -1,1 +1,16 @@
-//! abi
+//! What the engine and the kernel compiler agree on: the messages between the two processes, the
+//! address space that compiled code assumes, and how that code is called.
+//!
+//! It holds types and constants only, and depends on neither side.
+
+#![forbid(unsafe_code)]
+
+pub mod arena;
+pub mod call;
+pub mod resume;
+pub mod wire;
+
+/// Lanes in a warp, on every host.
+pub const WARP: u32 = 32;
+/// The most threads that a block may have.
+pub const MAX_BLOCK_THREADS: u32 = 1024;

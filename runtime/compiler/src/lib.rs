@@ -1,1 +1,7 @@
-//! compiler
+//! The kernel compiler: PTX in, x86-64 SIMD code out. It runs as the process `vgpu-compile`.
+//!
+//! It depends on `vgpu-ptx`, `vgpu-abi` and LLVM. Nothing links to it but its own binary.
+
+pub mod cfg;
+pub mod ir;
+pub mod translate;

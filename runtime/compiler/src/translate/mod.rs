@@ -1,0 +1,1 @@
+//! Turns PTX into the IR.
