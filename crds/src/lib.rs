@@ -1,1 +1,22 @@
-//! The custom resources.
+//! The custom resources: what a user writes in a `VGPUJob`, and what comes back in its status.
+//!
+//! The operator and the `vgpu` command both read these types, so this crate may depend on
+//! Kubernetes' types but never on a client, TLS or an async runtime. Doc comments on fields are
+//! what `kubectl explain` prints.
+#![forbid(unsafe_code)]
+
+mod container;
+mod definition;
+mod job;
+pub mod program;
+mod report;
+mod rule;
+mod status;
+mod volume;
+
+pub use container::{Container, EnvSource, EnvVar, KeyRef, PullPolicy};
+pub use definition::crd;
+pub use job::{Backend, JOB_LABEL, NameRef, Resources, Toleration, VGPUJob, VGPUJobSpec};
+pub use report::{EXIT_PERMANENT, OutputRecord, Report, RunError};
+pub use status::{Phase, VGPUJobStatus};
+pub use volume::{OUTPUT_DIR, Outputs, Volume};

@@ -1,0 +1,39 @@
+//! The CustomResourceDefinition that the API server is given.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    CustomResourceDefinition, JSONSchemaProps, ValidationRule,
+};
+use kube::CustomResourceExt;
+
+use crate::VGPUJob;
+
+/// The spec's fields that may change after a job is created. A Job's pod template cannot.
+const MUTABLE: [&str; 2] = ["suspend", "ttlSecondsAfterFinished"];
+
+/// The definition of `VGPUJob`, with its schema and validation rules.
+pub fn crd() -> CustomResourceDefinition {
+    let mut crd = VGPUJob::crd();
+    // Deleting a definition deletes every object of its kind, so `helm uninstall` must not.
+    crd.metadata.annotations = Some([("helm.sh/resource-policy".into(), "keep".into())].into());
+    for version in &mut crd.spec.versions {
+        let root = version.schema.as_mut().and_then(|schema| schema.open_api_v3_schema.as_mut());
+        if let Some(spec) = root.and_then(|root| root.properties.as_mut()?.get_mut("spec")) {
+            freeze(spec);
+        }
+    }
+    crd
+}
+
+/// Adds a rule against changing each field but [`MUTABLE`], so that a new field starts out frozen.
+fn freeze(spec: &mut JSONSchemaProps) {
+    let fields = spec.properties.iter().flat_map(|properties| properties.keys());
+    let rules = fields.filter(|field| !MUTABLE.contains(&field.as_str())).map(|field| {
+        let (new, old) = (format!("self.{field}"), format!("oldSelf.{field}"));
+        ValidationRule {
+            rule: format!("has({new}) ? has({old}) && {new} == {old} : !has({old})"),
+            message: Some(format!("{field} cannot be changed: delete the job and create it again")),
+            ..ValidationRule::default()
+        }
+    });
+    spec.x_kubernetes_validations.get_or_insert_default().extend(rules);
+}

@@ -1,0 +1,24 @@
+//! Validation rules, as the API server evaluates them.
+
+use serde_json::{Value, json};
+
+/// The value of `x-kubernetes-validations` for pairs of a CEL rule and its message.
+pub(crate) fn rules(pairs: &[(&str, &str)]) -> Value {
+    pairs.iter().map(|(rule, message)| json!({"rule": rule, "message": message})).collect()
+}
+
+/// The rule for the name of a claim, ConfigMap, Secret or other object.
+pub(crate) fn object_name() -> Value {
+    rules(&[(
+        "self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')",
+        "must be an object's name: lower-case letters, digits, '-' and '.'",
+    )])
+}
+
+/// The rule for a directory inside a volume.
+pub(crate) fn sub_path() -> Value {
+    rules(&[(
+        "!self.matches('^/|(^|/)[.][.](/|$)')",
+        "must be a relative path that does not contain '..'",
+    )])
+}
