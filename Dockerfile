@@ -1,0 +1,34 @@
+# One image with the operator, the device plugin, the job runner and `vgpu cc`.
+#
+#   docker build -t vgpu .                              compiles from source
+#   docker build -t vgpu --build-context dist=dist .    takes what `make dist` built
+
+ARG RUST_IMAGE=docker.io/library/rust:1.95-slim-bookworm
+ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
+
+FROM ${RUST_IMAGE} AS build
+WORKDIR /src
+COPY scripts/setup scripts/common.sh scripts/
+RUN scripts/setup build
+COPY . .
+RUN make dist
+
+FROM scratch AS dist
+COPY --from=build /src/dist /
+
+FROM ${BASE_IMAGE}
+# clang compiles kernels and links host programs. Of libclc's 200 MB, only the PTX target is used.
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends clang-22 libclc-22 \
+ && find /usr/lib/clc ! -type d ! -name 'nvptx64--.bc' -delete \
+ && apt-get clean \
+ && rm -rf /var/lib/apt/lists/*
+ENV PATH=/opt/vgpu/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+LABEL org.opencontainers.image.title=vGPU org.opencontainers.image.licenses=MIT
+USER 65532:65532
+CMD ["vgpu", "--help"]
+# lib/ stays off the loader's path: a pod gets a device only by asking the device plugin for one.
+COPY --from=dist /include /opt/vgpu/include
+COPY --from=dist /libexec /opt/vgpu/libexec
+COPY --from=dist /lib /opt/vgpu/lib
+COPY --from=dist /bin /opt/vgpu/bin

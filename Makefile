@@ -1,0 +1,96 @@
+# `make help` lists the targets. docs/building.md explains them.
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.NOTPARALLEL:
+
+# The second entry is where scripts/setup puts Rust on a machine that has none.
+export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
+export VGPU_DIST := $(CURDIR)/dist
+export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/rustc-wrapper
+override CARGO_TARGET_DIR := $(CURDIR)/target
+export CARGO_TARGET_DIR
+
+RELEASE := target/release
+PYTHON_TOOLS := .tools/python/bin
+PUT := scripts/put
+
+# Cargo picks features from the packages that are selected, and from their dev-dependencies once an
+# example is. Selecting them all lets every part and the tests share one build of each dependency.
+BUILD := cargo build --release --workspace --example show-grant
+
+# Files of one kind that git tracks or would track.
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+.PHONY: help demo test lint dist image pack bench clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 20
+
+demo: dist-cli dist-compiler dist-driver dist-headers ## Run a heat simulation, with no cluster
+	dist/bin/vgpu run manifests/examples/heat.yaml --output-dir out/heat
+
+test: lint image ## Lint and run every test
+	cargo test --release --workspace --no-fail-fast
+	e2e/run
+
+lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
+	cargo fmt --all --check
+	git grep -lz --untracked '^#!/usr/bin/env bash' -- ':!*.md' | xargs -0 shellcheck --external-sources
+	$(PYTHON_TOOLS)/ruff check
+	$(PYTHON_TOOLS)/ruff format --check
+	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py')
+	cargo clippy --release --workspace --all-targets -- -D warnings
+
+dist: build-all put-cli put-compiler put-driver put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
+
+image: dist pack ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
+
+pack: setup-image ## Build the image from dist/ as it stands
+	scripts/image dist/vgpu-image.tar
+
+bench: dist-cli dist-compiler dist-driver dist-headers setup-bench ## Measure every published figure
+	scripts/yardstick --dist dist $(BENCH_FLAGS)
+
+clean: ## Delete what was built, and keep the tools
+	rm -rf target dist out
+
+# One part of dist/: dist-cli, dist-compiler, dist-driver, dist-cudart, dist-headers, dist-operator
+# or dist-plugin.
+dist-%: build-% put-% ;
+
+setup-%:
+	@scripts/setup $*
+
+build-all: setup-build
+	$(BUILD) --lib --bins
+build-cli: setup-build
+	$(BUILD) --bin vgpu
+build-compiler: setup-build
+	$(BUILD) --bin vgpu-compile
+build-operator: setup-build
+	$(BUILD) --bin vgpu-operator
+build-plugin: setup-build
+	$(BUILD) --bin vgpu-device-plugin
+# Cargo cannot name one library of a workspace, so these two pick their own features.
+build-driver: setup-build
+	cargo build --release --package vgpu-driver
+build-cudart: setup-build
+	cargo build --release --package vgpu-cudart
+build-headers:
+
+put-cli:
+	@$(PUT) $(RELEASE)/vgpu dist/bin/vgpu
+put-compiler:
+	@$(PUT) $(RELEASE)/vgpu-compile dist/libexec/vgpu-compile
+put-operator:
+	@$(PUT) $(RELEASE)/vgpu-operator dist/libexec/vgpu-operator
+put-plugin:
+	@$(PUT) $(RELEASE)/vgpu-device-plugin dist/libexec/vgpu-device-plugin
+put-driver:
+	@$(PUT) $(RELEASE)/libcuda.so dist/lib/libcuda.so.1
+	@ln -sf libcuda.so.1 dist/lib/libcuda.so
+put-cudart:
+	@$(PUT) $(RELEASE)/libcudart.a dist/lib/libcudart.a
+	@$(PUT) $(RELEASE)/libcudart.so dist/lib/libcudart.so
+put-headers:
+	@$(PUT) runtime/toolkit/include dist/include
