@@ -3,7 +3,7 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, JSONSchemaProps, ValidationRule,
 };
-use kube::CustomResourceExt;
+use kube_core::CustomResourceExt;
 
 use crate::VGPUJob;
 
@@ -17,7 +17,12 @@ pub fn crd() -> CustomResourceDefinition {
     crd.metadata.annotations = Some([("helm.sh/resource-policy".into(), "keep".into())].into());
     for version in &mut crd.spec.versions {
         let root = version.schema.as_mut().and_then(|schema| schema.open_api_v3_schema.as_mut());
-        if let Some(spec) = root.and_then(|root| root.properties.as_mut()?.get_mut("spec")) {
+        let Some(root) = root else { continue };
+        root.x_kubernetes_validations = Some(vec![rule(
+            "size(self.metadata.name) <= 63".into(),
+            "metadata.name must be at most 63 characters, as it labels the job's pods".into(),
+        )]);
+        if let Some(spec) = root.properties.as_mut().and_then(|fields| fields.get_mut("spec")) {
             freeze(spec);
         }
     }
@@ -29,11 +34,14 @@ fn freeze(spec: &mut JSONSchemaProps) {
     let fields = spec.properties.iter().flat_map(|properties| properties.keys());
     let rules = fields.filter(|field| !MUTABLE.contains(&field.as_str())).map(|field| {
         let (new, old) = (format!("self.{field}"), format!("oldSelf.{field}"));
-        ValidationRule {
-            rule: format!("has({new}) ? has({old}) && {new} == {old} : !has({old})"),
-            message: Some(format!("{field} cannot be changed: delete the job and create it again")),
-            ..ValidationRule::default()
-        }
+        rule(
+            format!("has({new}) ? has({old}) && {new} == {old} : !has({old})"),
+            format!("{field} cannot be changed: delete the job and create it again"),
+        )
     });
     spec.x_kubernetes_validations.get_or_insert_default().extend(rules);
+}
+
+fn rule(rule: String, message: String) -> ValidationRule {
+    ValidationRule { rule, message: Some(message), ..ValidationRule::default() }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::CustomResource;
+use kube_derive::CustomResource;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
 /// What to run, on how much of a device, and where.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
+    crates(kube_core = "::kube_core"),
     group = "vgpu.spacewink.io",
     version = "v1alpha1",
     kind = "VGPUJob",
@@ -26,8 +27,6 @@ pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
     status = "VGPUJobStatus",
     derive = "PartialEq",
     doc = "A CUDA program that runs to completion on a slice of a CPU or of a card.",
-    validation = Rule::new("size(self.metadata.name) <= 63")
-        .message("metadata.name must be at most 63 characters, as it labels the job's pods"),
     printcolumn(name = "Status", type_ = "string", json_path = ".status.phase"),
     printcolumn(name = "GPUs", type_ = "integer", json_path = ".spec.gpus"),
     printcolumn(name = "Node", type_ = "string", json_path = ".status.node"),
@@ -159,21 +158,25 @@ pub struct Resources {
 }
 
 fn cpu_schema(_: &mut SchemaGenerator) -> Schema {
-    quantity_schema("^[0-9]{1,6}(m|[.][0-9]{1,3})?$", "must be a number of CPUs, such as 2 or 500m")
+    quantity_schema(
+        "^[0-9]{1,6}(m|[.][0-9]{1,3})?$",
+        "must be a number of CPUs above zero, such as 2 or 500m",
+    )
 }
 
 fn memory_schema(_: &mut SchemaGenerator) -> Schema {
     quantity_schema(
         "^[0-9]{1,6}([.][0-9]{1,3})?(k|Ki|[MGT]i?)$",
-        "must be an amount with a unit, such as 512Mi or 4Gi",
+        "must be an amount above zero with a unit, such as 512Mi or 4Gi",
     )
 }
 
 fn quantity_schema(pattern: &str, message: &str) -> Schema {
+    let rule = format!("string(self).matches('{pattern}') && string(self).matches('[1-9]')");
     json_schema!({
         "x-kubernetes-int-or-string": true,
         "maxLength": 16,
-        "x-kubernetes-validations": rules(&[(&format!("string(self).matches('{pattern}')"), message)]),
+        "x-kubernetes-validations": rules(&[(&rule, message)]),
     })
 }
 

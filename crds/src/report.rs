@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 pub const EXIT_PERMANENT: u8 = 2;
 
 /// The result of one run of a `program`. The kubelet keeps at most 4096 bytes of its JSON.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Report {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<OutputRecord>,
@@ -29,6 +30,9 @@ pub struct OutputRecord {
 /// Why a `program` failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunError {
+    /// The kind of error in one CamelCase word, such as `CompileError`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The whole error, as `vgpu run` prints it.
     pub message: String,
     /// The source file at fault.

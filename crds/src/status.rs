@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::{OutputRecord, RunError};
+use crate::Report;
 
 /// How far the job has come, and its result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -50,13 +50,9 @@ pub struct VGPUJobStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
 
-    /// The files that a `program` wrote, with their checksums.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub outputs: Vec<OutputRecord>,
-
-    /// Why a `program` failed, with the file and line where there is one.
+    /// How a `program` ended: its outputs' checksums, or its error with the file and line.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<RunError>,
+    pub result: Option<Report>,
 }
 
 /// Where a job is in its life.
