@@ -1,1 +1,24 @@
-//! toolkit
+//! The CUDA C++ toolchain: `vgpu cc`, which takes nvcc's flags and drives clang with the headers in
+//! `include/`. It knows nothing of devices, and depends on no other vGPU crate.
+#![forbid(unsafe_code)]
+
+pub mod cc;
+mod device;
+mod error;
+mod prelude;
+mod toolkit;
+
+pub use device::PtxOptions;
+pub use error::Error;
+pub use toolkit::Toolkit;
+
+/// Compiles CUDA C++ to self-contained PTX. Diagnostics call the source `file_name`.
+///
+/// It writes no file, so it works on a read-only file system.
+pub fn compile_to_ptx(
+    source: &str,
+    file_name: &str,
+    options: &PtxOptions,
+) -> Result<String, Error> {
+    Toolkit::locate()?.compile_to_ptx(source, file_name, options)
+}

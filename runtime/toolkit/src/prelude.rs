@@ -1,0 +1,87 @@
+//! Chooses the headers that precede a source.
+//!
+//! CUDA code may use the runtime API, the device library and much of libc without including them.
+//! Parsing all that takes ten times as long as compiling a small kernel. A source that includes
+//! nothing shows every name it uses, so it gets only the device headers that define one of them.
+//! The choice may fall short (a libc name, a pasted token): then the compile fails, and the caller
+//! repeats it with everything.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+/// Words on a declaration's first line that are not the name being declared.
+const NOT_NAMES: &str = "bool char const double float int long short signed sizeof unsigned void volatile __attribute__";
+
+/// The few headers that `text` needs, or `None` if it includes files, whose needs are unknown.
+pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, Error> {
+    if text.lines().any(is_include) {
+        return Ok(None);
+    }
+    let mut used: HashSet<&str> = words(text).collect();
+    for word in NOT_NAMES.split(' ') {
+        used.remove(word);
+    }
+    let folder = include.join("vgpu/device");
+    let mut headers = Vec::new();
+    for entry in fs::read_dir(&folder).map_err(Error::file("list", &folder))? {
+        let path = entry.map_err(Error::file("list", &folder))?.path();
+        let header = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
+        if header.lines().flat_map(declared).any(|name| used.contains(name)) {
+            headers.push(path);
+        }
+    }
+    headers.sort();
+    headers.insert(0, include.join("vgpu/core.h"));
+    Ok(Some(headers))
+}
+
+fn is_include(line: &str) -> bool {
+    let directive = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#');
+    directive.is_some_and(|rest| rest.trim_start().starts_with("include"))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+}
+
+/// The names that one line of a device header declares. Declarations start in the first column.
+fn declared(line: &str) -> Vec<&str> {
+    if let Some(definition) = line.strip_prefix("#define ") {
+        return words(definition).take(1).collect();
+    }
+    match line.split_once('(') {
+        _ if line.starts_with([' ', '/', '#', '}']) => Vec::new(),
+        // A macro that declares the names in its arguments.
+        Some((head, arguments)) if !head.contains(' ') => words(arguments).collect(),
+        Some((head, _)) => words(head).last().into_iter().collect(),
+        None => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(text: &str) -> Option<Vec<String>> {
+        let include = Path::new(env!("CARGO_MANIFEST_DIR")).join("include");
+        let stem = |path: &PathBuf| path.file_stem().unwrap().display().to_string();
+        lean(&include, text).unwrap().map(|headers| headers.iter().map(stem).collect())
+    }
+
+    #[test]
+    fn a_kernel_gets_only_the_headers_it_names() {
+        let plain = "__global__ void k(float* x, int n) { x[threadIdx.x] = n; __syncthreads(); }";
+        assert_eq!(chosen(plain).unwrap(), ["core"]);
+        assert_eq!(chosen("atomicAdd(p, expf(x))").unwrap(), ["core", "atomic", "exp"]);
+        assert_eq!(chosen("float4 v;").unwrap(), ["core", "vector_float"]);
+    }
+
+    #[test]
+    fn a_source_with_includes_gets_everything() {
+        assert_eq!(chosen("\u{feff} # include <stdio.h>\r\n"), None);
+    }
+}

@@ -1,0 +1,82 @@
+//! Where the headers, the libraries and clang are.
+
+use std::env;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Error;
+
+/// An installed toolkit: a folder with `include/` and, for linking, `lib/`.
+#[derive(Clone, Debug)]
+pub struct Toolkit {
+    home: PathBuf,
+    clang: OsString,
+}
+
+impl Toolkit {
+    /// The toolkit in `VGPU_HOME`, or else the one around the running executable.
+    pub fn locate() -> Result<Self, Error> {
+        if let Some(home) = env::var_os("VGPU_HOME") {
+            return Self::at(Path::new(&home));
+        }
+        let exe = env::current_exe().map_err(Error::file("find", Path::new("this program")))?;
+        Self::at(exe.ancestors().nth(2).unwrap_or(&exe))
+    }
+
+    /// The toolkit in `home`. `VGPU_CLANG` names the compiler, by default `clang-22`.
+    pub fn at(home: &Path) -> Result<Self, Error> {
+        match home.canonicalize() {
+            Ok(home) if home.join("include/cuda_runtime.h").is_file() => {
+                Ok(Self { home, clang: env::var_os("VGPU_CLANG").unwrap_or("clang-22".into()) })
+            }
+            _ => Err(Error::NoHeaders(home.to_owned())),
+        }
+    }
+
+    pub(crate) fn include(&self) -> PathBuf {
+        self.home.join("include")
+    }
+
+    pub(crate) fn lib(&self) -> PathBuf {
+        self.home.join("lib")
+    }
+
+    pub(crate) fn clang(&self) -> Command {
+        Command::new(&self.clang)
+    }
+
+    /// clang with the flags that the host and device passes over a CUDA file must share.
+    pub(crate) fn clang_cuda(&self, options: &crate::PtxOptions) -> Command {
+        let mut cuda_path = OsString::from("--cuda-path=");
+        // Not a CUDA installation, which keeps clang from looking for NVIDIA's.
+        cuda_path.push(self.include());
+        let mut clang = self.clang();
+        clang.args(["-x", "cuda", "-nocudainc", "-nocudalib", "--no-offload-new-driver"]);
+        clang.arg(cuda_path).args(["-Xclang", "-target-sdk-version=12.0", "-D__CUDACC__"]);
+        clang.arg(format!("--cuda-gpu-arch=sm_{}", options.arch));
+        // nvcc accepts both, and much CUDA code relies on it.
+        clang.args(["-Wno-c++11-narrowing", "-Wno-register", "-Qunused-arguments"]);
+        clang.arg("-isystem").arg(self.include());
+        clang
+    }
+
+    pub(crate) fn spawn_error(&self, command: &Command, source: io::Error) -> Error {
+        let hint = match command.get_program() == self.clang {
+            true => "; install clang 22, or name it in VGPU_CLANG",
+            false => "",
+        };
+        Error::Spawn { program: command.get_program().display().to_string(), source, hint }
+    }
+
+    /// Runs a tool on this process's terminal.
+    pub(crate) fn run(&self, command: &mut Command) -> Result<(), Error> {
+        match command.status().map_err(|source| self.spawn_error(command, source))? {
+            status if status.success() => Ok(()),
+            status => {
+                Err(Error::Tool { program: command.get_program().display().to_string(), status })
+            }
+        }
+    }
+}
