@@ -45,3 +45,20 @@ fn freeze(spec: &mut JSONSchemaProps) {
 fn rule(rule: String, message: String) -> ValidationRule {
     ValidationRule { rule, message: Some(message), ..ValidationRule::default() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_chart_has_the_current_definition() {
+        let yaml = include_str!("../../charts/vgpu/files/vgpujobs.yaml");
+        let in_chart: CustomResourceDefinition = serde_saphyr::from_str(yaml).unwrap();
+        assert!(in_chart == crd(), "the chart's CRD is stale: run charts/generate.sh");
+    }
+
+    #[test]
+    fn the_definition_fits_the_annotation_that_kubectl_apply_writes() {
+        assert!(serde_json::to_string(&crd()).unwrap().len() < 256 << 10);
+    }
+}

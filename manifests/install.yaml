@@ -1,0 +1,1215 @@
+# Generated from charts/vgpu by charts/generate.sh.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: vgpu-system
+  labels:
+    # The device plugin mounts the kubelet's directories.
+    pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: vgpu-operator
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+---
+# Generated from crds/ by charts/generate.sh.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: vgpujobs.vgpu.spacewink.io
+spec:
+  group: vgpu.spacewink.io
+  names:
+    categories:
+    - all
+    kind: VGPUJob
+    plural: vgpujobs
+    shortNames:
+    - vj
+    singular: vgpujob
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Status
+      type: string
+    - jsonPath: .spec.gpus
+      name: GPUs
+      type: integer
+    - jsonPath: .status.node
+      name: Node
+      type: string
+    - jsonPath: .status.duration
+      name: Duration
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Succeeded")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Succeeded")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A CUDA program that runs to completion on a slice of a CPU or of a card.
+        properties:
+          spec:
+            description: What to run, on how much of a device, and where.
+            properties:
+              activeDeadlineSeconds:
+                description: >-
+                  The job fails if it has not finished this many seconds after it started or last
+                  resumed.
+                format: int32
+                nullable: true
+                type: integer
+                x-kubernetes-validations:
+                - message: must be at least 1
+                  rule: self >= 1
+              backend:
+                default: any
+                description: The kind of node to run on.
+                enum:
+                - any
+                - cpu
+                - gpu
+                type: string
+              container:
+                description: Your own image and command. Set this or `program`.
+                nullable: true
+                properties:
+                  args:
+                    description: Replaces the image's arguments.
+                    items:
+                      type: string
+                    maxItems: 1024
+                    type: array
+                  command:
+                    description: Replaces the image's entrypoint.
+                    items:
+                      type: string
+                    maxItems: 256
+                    type: array
+                  env:
+                    description: Environment variables.
+                    items:
+                      description: An environment variable.
+                      properties:
+                        name:
+                          description: The variable's name.
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be printable ASCII without '='
+                            rule: self.matches('^[ -<>-~]+$')
+                        value:
+                          description: The variable's value.
+                          nullable: true
+                          type: string
+                        valueFrom:
+                          description: Where to read the value from.
+                          nullable: true
+                          properties:
+                            configMapKeyRef:
+                              description: A key of a ConfigMap.
+                              nullable: true
+                              properties:
+                                key:
+                                  description: The key.
+                                  maxLength: 253
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                                    rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              required:
+                              - key
+                              - name
+                              type: object
+                            secretKeyRef:
+                              description: A key of a Secret.
+                              nullable: true
+                              properties:
+                                key:
+                                  description: The key.
+                                  maxLength: 253
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                                    rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              required:
+                              - key
+                              - name
+                              type: object
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of secretKeyRef and configMapKeyRef
+                            rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set value or valueFrom, not both
+                        rule: "!(has(self.value) && has(self.valueFrom))"
+                    maxItems: 256
+                    type: array
+                  image:
+                    description: "The image. It needs no vGPU files: the node mounts libcuda.so.1 into it."
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must name an image, such as example/heat:1
+                      rule: self.matches('^[!-~]+$')
+                  imagePullPolicy:
+                    description: When to pull the image.
+                    enum:
+                    - Always
+                    - IfNotPresent
+                    - Never
+                    - null
+                    nullable: true
+                    type: string
+                  runAsUser:
+                    description: >-
+                      The user and group to run as, in place of 65532. The image's own user is not
+                      used.
+                    format: int32
+                    nullable: true
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be at least 1, as jobs never run as root
+                      rule: self >= 1
+                  workingDir:
+                    description: Replaces the image's working directory.
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                required:
+                - image
+                type: object
+              extraResources:
+                description: CPU and memory for the job's host code, on top of what its units bring.
+                nullable: true
+                properties:
+                  cpu:
+                    description: A number of CPUs, such as 2 or 500m.
+                    maxLength: 16
+                    nullable: true
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number of CPUs above zero, such as 2 or 500m
+                      rule: >-
+                        string(self).matches('^[0-9]{1,6}(m|[.][0-9]{1,3})?$') &&
+                        string(self).matches('[1-9]')
+                  memory:
+                    description: An amount of memory, such as 512Mi.
+                    maxLength: 16
+                    nullable: true
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be an amount above zero with a unit, such as 512Mi or 4Gi
+                      rule: >-
+                        string(self).matches('^[0-9]{1,6}([.][0-9]{1,3})?(k|Ki|[MGT]i?)$') &&
+                        string(self).matches('[1-9]')
+                type: object
+              gpus:
+                default: 1
+                description: How many units of `vgpu.spacewink.io/gpu` to ask for. They fuse into one device.
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: must be from 1 to 1024
+                  rule: self >= 1 && self <= 1024
+              imagePullSecrets:
+                description: Secrets to pull the image with.
+                items:
+                  description: An object in the job's namespace.
+                  properties:
+                    name:
+                      description: The object's name.
+                      maxLength: 253
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                        rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: Labels that the job's node must have.
+                maxProperties: 32
+                type: object
+              outputs:
+                description: >-
+                  Where to keep what the job writes to /outputs. Without it, the files end with
+                  the pod.
+                nullable: true
+                properties:
+                  claimName:
+                    description: A PersistentVolumeClaim in the job's namespace.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                      rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  subPath:
+                    description: >-
+                      The directory in the claim. The default is the job's name, so jobs can share a
+                      claim.
+                    maxLength: 1024
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a relative path that does not contain '..'
+                      rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
+                required:
+                - claimName
+                type: object
+              priorityClassName:
+                description: The PriorityClass of the job's pods.
+                maxLength: 253
+                nullable: true
+                type: string
+                x-kubernetes-validations:
+                - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                  rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+              program:
+                description: CUDA source, buffers and steps, with no image to build. Set this or `container`.
+                nullable: true
+                properties:
+                  buffers:
+                    additionalProperties:
+                      description: |-
+                        An array in device memory, in row-major order. It starts as zeros unless `fill`, `values` or
+                        `file` says otherwise.
+                      properties:
+                        dtype:
+                          description: The type of each element.
+                          enum:
+                          - f32
+                          - f64
+                          - i8
+                          - i16
+                          - i32
+                          - i64
+                          - u8
+                          - u16
+                          - u32
+                          - u64
+                          type: string
+                        file:
+                          description: A NumPy .npy file to load. A relative path starts at the input directory.
+                          maxLength: 1024
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        fill:
+                          description: The value of every element at the start.
+                          nullable: true
+                          type: number
+                        shape:
+                          description: >-
+                            The length of each axis, slowest first. With `values` or `file` it may be left
+                            out.
+                          items:
+                            maxLength: 128
+                            minimum: 0.0
+                            x-kubernetes-int-or-string: true
+                          maxItems: 8
+                          minItems: 1
+                          nullable: true
+                          type: array
+                        values:
+                          description: All the elements, in row-major order.
+                          items:
+                            type: number
+                          maxItems: 65536
+                          minItems: 1
+                          nullable: true
+                          type: array
+                      required:
+                      - dtype
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give at most one of fill, values and file
+                        rule: "(has(self.fill) ? 1 : 0) + (has(self.values) ? 1 : 0) + (has(self.file) ? 1 : 0) <= 1"
+                      - message: give a shape, or values or a file to take it from
+                        rule: has(self.shape) || has(self.values) || has(self.file)
+                    description: Arrays in device memory, by name.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                      rule: >-
+                        self.all(name, !(name in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No',
+                        'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false',
+                        'False', 'FALSE']))
+                    - message: a name is letters, digits and _, and does not start with a digit
+                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                  checks:
+                    description: What must be true after the last step for the job to succeed.
+                    items:
+                      description: Something that must be true of the buffers.
+                      properties:
+                        expect:
+                          description: |-
+                            A comparison, such as `max(abs(u - exact)) < 1e-4`. Between arrays it must hold for every
+                            element.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        name:
+                          description: What is being checked, in words.
+                          maxLength: 128
+                          nullable: true
+                          type: string
+                      required:
+                      - expect
+                      type: object
+                    maxItems: 32
+                    type: array
+                  outputs:
+                    description: Files to write after the last step.
+                    items:
+                      description: A file made from a buffer.
+                      properties:
+                        buffer:
+                          description: The buffer to write.
+                          maxLength: 63
+                          type: string
+                        colormap:
+                          description: The colours of a picture of shape [height, width]. The default is viridis.
+                          enum:
+                          - viridis
+                          - inferno
+                          - magma
+                          - turbo
+                          - diverging
+                          - gray
+                          - null
+                          nullable: true
+                          type: string
+                        file:
+                          description: |-
+                            The file's name in the output directory. NAME.npy is a NumPy array. NAME.png is a picture
+                            of a buffer of shape [height, width], or [height, width, 3] for RGB.
+                          maxLength: 63
+                          type: string
+                        range:
+                          description: |-
+                            The values at the two ends of a picture's scale. The default is the least and the greatest
+                            in the buffer, or for RGB, [0, 1] for floats and [0, 255] for integers.
+                          items:
+                            format: double
+                            type: number
+                          maxItems: 2
+                          minItems: 2
+                          nullable: true
+                          type: array
+                      required:
+                      - buffer
+                      - file
+                      type: object
+                      x-kubernetes-validations:
+                      - message: file must be a plain name that ends in .npy or .png
+                        rule: self.file.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*[.](npy|png)$')
+                      - message: colormap and range are for a .png file
+                        rule: self.file.endsWith('.png') || !(has(self.colormap) || has(self.range))
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - file
+                    x-kubernetes-list-type: map
+                  params:
+                    additionalProperties:
+                      type: number
+                    description: >-
+                      Named numbers, for use in any expression. `vgpu run --set NAME=VALUE` overrides
+                      one.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                      rule: >-
+                        self.all(name, !(name in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No',
+                        'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false',
+                        'False', 'FALSE']))
+                    - message: a name is letters, digits and _, and does not start with a digit
+                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                  source:
+                    description: CUDA C++ that defines the kernels.
+                    maxLength: 262144
+                    minLength: 1
+                    type: string
+                  steps:
+                    description: What to do, in order.
+                    items:
+                      description: Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+                      properties:
+                        block:
+                          description: |-
+                            The threads in a block along x, y and z. With `threads` the default is [256], [32, 8] or
+                            [32, 4, 2].
+                          items:
+                            maxLength: 128
+                            minimum: 0.0
+                            x-kubernetes-int-or-string: true
+                          maxItems: 3
+                          minItems: 1
+                          nullable: true
+                          type: array
+                        copy:
+                          description: Copies one buffer over another of the same dtype and shape.
+                          nullable: true
+                          properties:
+                            from:
+                              description: The buffer to read.
+                              maxLength: 63
+                              type: string
+                            to:
+                              description: The buffer to overwrite.
+                              maxLength: 63
+                              type: string
+                          required:
+                          - from
+                          - to
+                          type: object
+                        grid:
+                          description: The blocks along x, y and z. Give this or `threads`.
+                          items:
+                            maxLength: 128
+                            minimum: 0.0
+                            x-kubernetes-int-or-string: true
+                          maxItems: 3
+                          minItems: 1
+                          nullable: true
+                          type: array
+                        index:
+                          description: A name for the loop's index, which counts from 0.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                            rule: "!(self in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No', 'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false', 'False', 'FALSE'])"
+                          - message: a name is letters, digits and _, and does not start with a digit
+                            rule: self.matches('^[A-Za-z_][A-Za-z0-9_]*$')
+                        launch:
+                          description: |-
+                            A kernel call, such as `scale(data, 0.5, size * size)`. Each argument is a buffer, or an
+                            expression of numbers, params and loop indices.
+                          maxLength: 256
+                          nullable: true
+                          type: string
+                        repeat:
+                          description: How many times to run `steps`.
+                          maxLength: 128
+                          minimum: 0.0
+                          nullable: true
+                          x-kubernetes-int-or-string: true
+                        sharedBytes:
+                          description: The bytes of dynamic shared memory for each block.
+                          maxLength: 128
+                          minimum: 0.0
+                          nullable: true
+                          x-kubernetes-int-or-string: true
+                        steps:
+                          description: The body of the loop.
+                          items:
+                            description: Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+                            properties:
+                              block:
+                                description: |-
+                                  The threads in a block along x, y and z. With `threads` the default is [256], [32, 8] or
+                                  [32, 4, 2].
+                                items:
+                                  maxLength: 128
+                                  minimum: 0.0
+                                  x-kubernetes-int-or-string: true
+                                maxItems: 3
+                                minItems: 1
+                                nullable: true
+                                type: array
+                              copy:
+                                description: Copies one buffer over another of the same dtype and shape.
+                                nullable: true
+                                properties:
+                                  from:
+                                    description: The buffer to read.
+                                    maxLength: 63
+                                    type: string
+                                  to:
+                                    description: The buffer to overwrite.
+                                    maxLength: 63
+                                    type: string
+                                required:
+                                - from
+                                - to
+                                type: object
+                              grid:
+                                description: The blocks along x, y and z. Give this or `threads`.
+                                items:
+                                  maxLength: 128
+                                  minimum: 0.0
+                                  x-kubernetes-int-or-string: true
+                                maxItems: 3
+                                minItems: 1
+                                nullable: true
+                                type: array
+                              index:
+                                description: A name for the loop's index, which counts from 0.
+                                maxLength: 63
+                                type: string
+                                x-kubernetes-validations:
+                                - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                                  rule: "!(self in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No', 'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false', 'False', 'FALSE'])"
+                                - message: a name is letters, digits and _, and does not start with a digit
+                                  rule: self.matches('^[A-Za-z_][A-Za-z0-9_]*$')
+                              launch:
+                                description: |-
+                                  A kernel call, such as `scale(data, 0.5, size * size)`. Each argument is a buffer, or an
+                                  expression of numbers, params and loop indices.
+                                maxLength: 256
+                                nullable: true
+                                type: string
+                              repeat:
+                                description: How many times to run `steps`.
+                                maxLength: 128
+                                minimum: 0.0
+                                nullable: true
+                                x-kubernetes-int-or-string: true
+                              sharedBytes:
+                                description: The bytes of dynamic shared memory for each block.
+                                maxLength: 128
+                                minimum: 0.0
+                                nullable: true
+                                x-kubernetes-int-or-string: true
+                              steps:
+                                description: The body of the loop.
+                                items:
+                                  description: Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+                                  properties:
+                                    block:
+                                      description: |-
+                                        The threads in a block along x, y and z. With `threads` the default is [256], [32, 8] or
+                                        [32, 4, 2].
+                                      items:
+                                        maxLength: 128
+                                        minimum: 0.0
+                                        x-kubernetes-int-or-string: true
+                                      maxItems: 3
+                                      minItems: 1
+                                      nullable: true
+                                      type: array
+                                    copy:
+                                      description: Copies one buffer over another of the same dtype and shape.
+                                      nullable: true
+                                      properties:
+                                        from:
+                                          description: The buffer to read.
+                                          maxLength: 63
+                                          type: string
+                                        to:
+                                          description: The buffer to overwrite.
+                                          maxLength: 63
+                                          type: string
+                                      required:
+                                      - from
+                                      - to
+                                      type: object
+                                    grid:
+                                      description: The blocks along x, y and z. Give this or `threads`.
+                                      items:
+                                        maxLength: 128
+                                        minimum: 0.0
+                                        x-kubernetes-int-or-string: true
+                                      maxItems: 3
+                                      minItems: 1
+                                      nullable: true
+                                      type: array
+                                    launch:
+                                      description: |-
+                                        A kernel call, such as `scale(data, 0.5, size * size)`. Each argument is a buffer, or an
+                                        expression of numbers, params and loop indices.
+                                      maxLength: 256
+                                      nullable: true
+                                      type: string
+                                    sharedBytes:
+                                      description: The bytes of dynamic shared memory for each block.
+                                      maxLength: 128
+                                      minimum: 0.0
+                                      nullable: true
+                                      x-kubernetes-int-or-string: true
+                                    swap:
+                                      description: Two buffers of one dtype and shape that trade names. Nothing is copied.
+                                      items:
+                                        maxLength: 63
+                                        type: string
+                                      maxItems: 2
+                                      minItems: 2
+                                      nullable: true
+                                      type: array
+                                    threads:
+                                      description: >-
+                                        The threads in all along x, y and z, rounded up to whole blocks. Give this or
+                                        `grid`.
+                                      items:
+                                        maxLength: 128
+                                        minimum: 0.0
+                                        x-kubernetes-int-or-string: true
+                                      maxItems: 3
+                                      minItems: 1
+                                      nullable: true
+                                      type: array
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: give exactly one of launch, swap and copy
+                                    rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) == 1"
+                                  - message: launch must be a call, such as scale(data, 0.5)
+                                    rule: "!has(self.launch) || self.launch.endsWith(')')"
+                                  - message: a launch needs either threads, or grid and block
+                                    rule: "!has(self.launch) || (has(self.threads) ? !has(self.grid) : has(self.grid) && has(self.block))"
+                                  - message: threads, grid, block and sharedBytes are for a launch
+                                    rule: >-
+                                      has(self.launch) || !(has(self.threads) || has(self.grid) || has(self.block) ||
+                                      has(self.sharedBytes))
+                                maxItems: 16
+                                minItems: 1
+                                type: array
+                              swap:
+                                description: Two buffers of one dtype and shape that trade names. Nothing is copied.
+                                items:
+                                  maxLength: 63
+                                  type: string
+                                maxItems: 2
+                                minItems: 2
+                                nullable: true
+                                type: array
+                              threads:
+                                description: >-
+                                  The threads in all along x, y and z, rounded up to whole blocks. Give this or
+                                  `grid`.
+                                items:
+                                  maxLength: 128
+                                  minimum: 0.0
+                                  x-kubernetes-int-or-string: true
+                                maxItems: 3
+                                minItems: 1
+                                nullable: true
+                                type: array
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give exactly one of launch, swap, copy and repeat
+                              rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
+                            - message: launch must be a call, such as scale(data, 0.5)
+                              rule: "!has(self.launch) || self.launch.endsWith(')')"
+                            - message: a launch needs either threads, or grid and block
+                              rule: "!has(self.launch) || (has(self.threads) ? !has(self.grid) : has(self.grid) && has(self.block))"
+                            - message: threads, grid, block and sharedBytes are for a launch
+                              rule: >-
+                                has(self.launch) || !(has(self.threads) || has(self.grid) || has(self.block) ||
+                                has(self.sharedBytes))
+                            - message: a loop needs both repeat and steps
+                              rule: "has(self.repeat) ? has(self.steps) : !has(self.steps) && !has(self.index)"
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                        swap:
+                          description: Two buffers of one dtype and shape that trade names. Nothing is copied.
+                          items:
+                            maxLength: 63
+                            type: string
+                          maxItems: 2
+                          minItems: 2
+                          nullable: true
+                          type: array
+                        threads:
+                          description: >-
+                            The threads in all along x, y and z, rounded up to whole blocks. Give this or
+                            `grid`.
+                          items:
+                            maxLength: 128
+                            minimum: 0.0
+                            x-kubernetes-int-or-string: true
+                          maxItems: 3
+                          minItems: 1
+                          nullable: true
+                          type: array
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give exactly one of launch, swap, copy and repeat
+                        rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
+                      - message: launch must be a call, such as scale(data, 0.5)
+                        rule: "!has(self.launch) || self.launch.endsWith(')')"
+                      - message: a launch needs either threads, or grid and block
+                        rule: "!has(self.launch) || (has(self.threads) ? !has(self.grid) : has(self.grid) && has(self.block))"
+                      - message: threads, grid, block and sharedBytes are for a launch
+                        rule: >-
+                          has(self.launch) || !(has(self.threads) || has(self.grid) || has(self.block) ||
+                          has(self.sharedBytes))
+                      - message: a loop needs both repeat and steps
+                        rule: "has(self.repeat) ? has(self.steps) : !has(self.steps) && !has(self.index)"
+                    maxItems: 64
+                    minItems: 1
+                    type: array
+                required:
+                - source
+                - steps
+                type: object
+                x-kubernetes-validations:
+                - messageExpression: "'%s is both a param and a buffer'.format([(has(self.params) ? self.params.filter(name, (has(self.buffers) && name in self.buffers)) : [])[0]])"
+                  rule: "size((has(self.params) ? self.params.filter(name, (has(self.buffers) && name in self.buffers)) : [])) == 0"
+                - messageExpression: "'steps: %s is not one of the buffers'.format([(has(self.steps) ? (self.steps.map(s0, (has(s0.swap) ? [s0.swap[0], s0.swap[1]] : has(s0.copy) ? [s0.copy.from, s0.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.steps) ? (self.steps.map(s0, (has(s0.swap) ? [s0.swap[0], s0.swap[1]] : has(s0.copy) ? [s0.copy.from, s0.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'steps: %s is not one of the buffers'.format([(has(self.steps) ? (self.steps.map(s0, (has(s0.steps) ? (s0.steps.map(s1, (has(s1.swap) ? [s1.swap[0], s1.swap[1]] : has(s1.copy) ? [s1.copy.from, s1.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.steps) ? (self.steps.map(s0, (has(s0.steps) ? (s0.steps.map(s1, (has(s1.swap) ? [s1.swap[0], s1.swap[1]] : has(s1.copy) ? [s1.copy.from, s1.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'steps: %s is not one of the buffers'.format([(has(self.steps) ? (self.steps.map(s0, (has(s0.steps) ? (s0.steps.map(s1, (has(s1.steps) ? (s1.steps.map(s2, (has(s2.swap) ? [s2.swap[0], s2.swap[1]] : has(s2.copy) ? [s2.copy.from, s2.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.steps) ? (self.steps.map(s0, (has(s0.steps) ? (s0.steps.map(s1, (has(s1.steps) ? (s1.steps.map(s2, (has(s2.swap) ? [s2.swap[0], s2.swap[1]] : has(s2.copy) ? [s2.copy.from, s2.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'steps: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.steps) ? (self.steps.map(s0, (has(s0.launch) ? [s0.launch.findAll(r'\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.steps) ? (self.steps.map(s0, (has(s0.launch) ? [s0.launch.findAll(r'\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'steps: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.steps) ? (self.steps.map(s0, (has(s0.steps) ? (s0.steps.map(s1, (has(s1.launch) ? [s1.launch.findAll(r'\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || has(s0.index) && words[i] == s0.index), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.steps) ? (self.steps.map(s0, (has(s0.steps) ? (s0.steps.map(s1, (has(s1.launch) ? [s1.launch.findAll(r'\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || has(s0.index) && words[i] == s0.index), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'outputs: %s is not one of the buffers'.format([(has(self.outputs) ? (self.outputs.map(item, ((has(self.buffers) && item.buffer in self.buffers) ? [] : [item.buffer])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.outputs) ? (self.outputs.map(item, ((has(self.buffers) && item.buffer in self.buffers) ? [] : [item.buffer])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'checks: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.checks) ? (self.checks.map(item, [item.expect.findAll(r'\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0]).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.checks) ? (self.checks.map(item, [item.expect.findAll(r'\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0]).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+              retries:
+                default: 2
+                description: |-
+                  How often to start again after a failure. An eviction does not count, and a `program`'s
+                  own error, such as a compile error, is never retried.
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: must be from 0 to 1000
+                  rule: self >= 0 && self <= 1000
+              suspend:
+                default: false
+                description: >-
+                  While true, the job has no pod. It starts from the beginning once false. May be
+                  changed.
+                type: boolean
+              tolerations:
+                description: Taints that the job's node may have.
+                items:
+                  description: A taint that the job tolerates, as in a Pod.
+                  properties:
+                    effect:
+                      description: The effect to match. Leave it out to match every effect.
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      nullable: true
+                      type: string
+                    key:
+                      description: The taint's key. Leave it out, with operator Exists, to match every taint.
+                      maxLength: 317
+                      nullable: true
+                      type: string
+                    operator:
+                      description: Equal, the default, or Exists.
+                      enum:
+                      - Equal
+                      - Exists
+                      nullable: true
+                      type: string
+                    tolerationSeconds:
+                      description: How long the pod stays on a node after a NoExecute taint appears.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    value:
+                      description: The taint's value, for operator Equal.
+                      maxLength: 63
+                      nullable: true
+                      type: string
+                  type: object
+                maxItems: 32
+                type: array
+              ttlSecondsAfterFinished:
+                description: >-
+                  The job and its pods are deleted this many seconds after it finishes. May be
+                  changed.
+                format: int32
+                nullable: true
+                type: integer
+                x-kubernetes-validations:
+                - message: must not be negative
+                  rule: self >= 0
+              volumes:
+                description: Claims, ConfigMaps and Secrets to mount.
+                items:
+                  description: A claim, ConfigMap or Secret in the job's namespace, and where it appears.
+                  properties:
+                    claimName:
+                      description: A PersistentVolumeClaim.
+                      maxLength: 253
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                        rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    configMapName:
+                      description: A ConfigMap, with a file for each key.
+                      maxLength: 253
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                        rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    mountPath:
+                      description: The path in the container.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an absolute path below /
+                        rule: self.matches('^/[^/]')
+                      - message: must not be /tmp, /outputs or /etc/vgpu-job, which the operator mounts
+                        rule: "!self.matches('^/(tmp|outputs|etc/vgpu-job)/*$')"
+                    readOnly:
+                      description: Mounts a claim read-only. ConfigMaps and Secrets always are.
+                      type: boolean
+                    secretName:
+                      description: A Secret, with a file for each key.
+                      maxLength: 253
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                        rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    subPath:
+                      description: A path inside the volume to mount in place of its root.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a relative path that does not contain '..'
+                        rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
+                  required:
+                  - mountPath
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of claimName, configMapName and secretName
+                    rule: "(has(self.claimName) ? 1 : 0) + (has(self.configMapName) ? 1 : 0) + (has(self.secretName) ? 1 : 0) == 1"
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - mountPath
+                x-kubernetes-list-type: map
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of container and program
+              rule: has(self.container) != has(self.program)
+            - message: "activeDeadlineSeconds cannot be changed: delete the job and create it again"
+              rule: "has(self.activeDeadlineSeconds) ? has(oldSelf.activeDeadlineSeconds) && self.activeDeadlineSeconds == oldSelf.activeDeadlineSeconds : !has(oldSelf.activeDeadlineSeconds)"
+            - message: "backend cannot be changed: delete the job and create it again"
+              rule: "has(self.backend) ? has(oldSelf.backend) && self.backend == oldSelf.backend : !has(oldSelf.backend)"
+            - message: "container cannot be changed: delete the job and create it again"
+              rule: "has(self.container) ? has(oldSelf.container) && self.container == oldSelf.container : !has(oldSelf.container)"
+            - message: "extraResources cannot be changed: delete the job and create it again"
+              rule: "has(self.extraResources) ? has(oldSelf.extraResources) && self.extraResources == oldSelf.extraResources : !has(oldSelf.extraResources)"
+            - message: "gpus cannot be changed: delete the job and create it again"
+              rule: "has(self.gpus) ? has(oldSelf.gpus) && self.gpus == oldSelf.gpus : !has(oldSelf.gpus)"
+            - message: "imagePullSecrets cannot be changed: delete the job and create it again"
+              rule: "has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)"
+            - message: "nodeSelector cannot be changed: delete the job and create it again"
+              rule: "has(self.nodeSelector) ? has(oldSelf.nodeSelector) && self.nodeSelector == oldSelf.nodeSelector : !has(oldSelf.nodeSelector)"
+            - message: "outputs cannot be changed: delete the job and create it again"
+              rule: "has(self.outputs) ? has(oldSelf.outputs) && self.outputs == oldSelf.outputs : !has(oldSelf.outputs)"
+            - message: "priorityClassName cannot be changed: delete the job and create it again"
+              rule: "has(self.priorityClassName) ? has(oldSelf.priorityClassName) && self.priorityClassName == oldSelf.priorityClassName : !has(oldSelf.priorityClassName)"
+            - message: "program cannot be changed: delete the job and create it again"
+              rule: "has(self.program) ? has(oldSelf.program) && self.program == oldSelf.program : !has(oldSelf.program)"
+            - message: "retries cannot be changed: delete the job and create it again"
+              rule: "has(self.retries) ? has(oldSelf.retries) && self.retries == oldSelf.retries : !has(oldSelf.retries)"
+            - message: "tolerations cannot be changed: delete the job and create it again"
+              rule: "has(self.tolerations) ? has(oldSelf.tolerations) && self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations)"
+            - message: "volumes cannot be changed: delete the job and create it again"
+              rule: "has(self.volumes) ? has(oldSelf.volumes) && self.volumes == oldSelf.volumes : !has(oldSelf.volumes)"
+          status:
+            description: How far the job has come, and its result.
+            nullable: true
+            properties:
+              completionTime:
+                description: When the job succeeded or failed.
+                format: date-time
+                type: string
+              conditions:
+                description: |-
+                  `Succeeded` is Unknown until the job finishes, then True or False; its reason and message
+                  say what the job waits for or why it failed. `Running` is True while a pod runs.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              duration:
+                description: The time from `startTime` to the end of the last container, such as `1m 12s`.
+                nullable: true
+                type: string
+              exitCode:
+                description: The exit code of the last container, once the job has finished.
+                format: int32
+                nullable: true
+                type: integer
+              failures:
+                default: 0
+                description: How many pods have failed in a way that counts against `retries`.
+                format: int32
+                type: integer
+              node:
+                description: The latest pod's node.
+                nullable: true
+                type: string
+              phase:
+                default: Pending
+                description: The conditions in one word.
+                enum:
+                - Pending
+                - Running
+                - Suspended
+                - Succeeded
+                - Failed
+                type: string
+              pod:
+                description: The latest pod.
+                nullable: true
+                type: string
+              result:
+                description: "How a `program` ended: its outputs' checksums, or its error with the file and line."
+                nullable: true
+                properties:
+                  error:
+                    description: Why a `program` failed.
+                    nullable: true
+                    properties:
+                      file:
+                        description: The source file at fault.
+                        nullable: true
+                        type: string
+                      line:
+                        description: The line in that file, from 1.
+                        format: uint32
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      message:
+                        description: The whole error, as `vgpu run` prints it.
+                        type: string
+                      reason:
+                        description: The kind of error in one CamelCase word, such as `CompileError`.
+                        nullable: true
+                        type: string
+                    required:
+                    - message
+                    type: object
+                  outputs:
+                    items:
+                      description: A file that a `program` wrote.
+                      properties:
+                        checksum:
+                          description: The checksum, as `vgpu run` prints it.
+                          type: string
+                        file:
+                          description: The file's name in the output directory.
+                          type: string
+                        name:
+                          description: The buffer's name.
+                          type: string
+                      required:
+                      - checksum
+                      - file
+                      - name
+                      type: object
+                    type: array
+                type: object
+              startTime:
+                description: When the job's container first ran.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        title: VGPUJob
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 63 characters, as it labels the job's pods
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vgpu-operator
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpujobs]
+    verbs: [list, watch, delete]
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpujobs/status]
+    verbs: [patch]
+  # Some clusters ask for this of whoever makes an object block its owner's deletion.
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpujobs/finalizers]
+    verbs: [update]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [pods, events]
+    verbs: [list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vgpu-view
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpujobs, vgpujobs/status]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vgpu-edit
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpujobs]
+    verbs: [create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: vgpu-operator
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-operator}
+subjects:
+  - {kind: ServiceAccount, name: vgpu-operator, namespace: "vgpu-system"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: vgpu-operator
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/component: operator
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: vgpu
+      app.kubernetes.io/instance: "vgpu"
+      app.kubernetes.io/component: operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: vgpu
+        app.kubernetes.io/instance: "vgpu"
+        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/component: operator
+    spec:
+      serviceAccountName: vgpu-operator
+      nodeSelector:
+        kubernetes.io/arch: amd64
+        kubernetes.io/os: linux
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: operator
+          image: "localhost/vgpu:dev"
+          imagePullPolicy: IfNotPresent
+          command: [/opt/vgpu/libexec/vgpu-operator]
+          args:
+            - "--image=localhost/vgpu:dev"
+            - --image-pull-policy=IfNotPresent
+            - --unit-cpu=1
+            - --unit-memory=2Gi
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 10m
+              memory: 32Mi
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
