@@ -122,6 +122,8 @@ impl Toolkit {
     ) -> Result<Ptx, Error> {
         let mut clang = self.clang_cuda(options);
         clang.args(["--cuda-device-only", "--cuda-feature=+ptx80", "-O3", "-S", "-o", "-"]);
+        // Inline, since the device has no compiler-rt to call.
+        clang.arg("-fcomplex-arithmetic=improved");
         // The maths library turns fusion off where it tracks rounding errors.
         clang.arg(if options.fmad {
             "-ffp-contract=fast-honor-pragmas"

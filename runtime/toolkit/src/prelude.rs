@@ -17,7 +17,8 @@ const NOT_NAMES: &str = "bool char const double float int long short signed size
 
 /// The few headers that `text` needs, or `None` if it includes files, whose needs are unknown.
 pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, Error> {
-    if text.lines().any(is_include) {
+    // A launch needs the runtime API, although it names none of it.
+    if text.lines().any(is_include) || text.contains("<<<") {
         return Ok(None);
     }
     let mut used: HashSet<&str> = words(text).collect();
@@ -56,7 +57,9 @@ fn declared(line: &str) -> Vec<&str> {
     match line.split_once('(') {
         _ if line.starts_with([' ', '/', '#', '}']) => Vec::new(),
         // A macro that declares the names in its arguments.
-        Some((head, arguments)) if !head.contains(' ') => words(arguments).collect(),
+        Some((head, arguments)) if !head.contains(' ') => {
+            arguments.split('"').step_by(2).flat_map(words).collect()
+        }
         Some((head, _)) => words(head).last().into_iter().collect(),
         None => Vec::new(),
     }

@@ -1,0 +1,38 @@
+/* CUDA's qualifiers. Outside a CUDA compilation they mean nothing. */
+#pragma once
+
+#ifdef __CUDA__
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __grid_constant__ __attribute__((grid_constant))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define __managed__ \
+  __attribute__((device, unavailable("__managed__ is not supported; use cudaMallocManaged")))
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+#else
+#define __host__
+#define __device__
+#define __global__
+#define __shared__
+#define __constant__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __managed__
+#endif
+
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __align__(n) __attribute__((aligned(n)))
+#define __builtin_align__(n) __align__(n)
+#define __device_builtin__
+#define CUDARTAPI
+#define CUDART_CB
+
+#define __VGPU_DEVICE static __device__ __forceinline__
+#define __VGPU_BOTH static __host__ __device__ __forceinline__

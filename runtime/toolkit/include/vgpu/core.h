@@ -1,0 +1,31 @@
+// What every kernel sees. It includes no system header, and so costs little to parse.
+//
+// The rest of the device library is in device/. `vgpu cc` picks from there by name, so start each
+// public declaration in the first column, and indent everything else.
+#pragma once
+#pragma clang system_header
+
+#include "dim3.h"
+
+#include <__clang_cuda_builtin_vars.h>
+
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+#ifndef NULL
+#define NULL __null
+#endif
+
+#define __VGPU_INDEX(Type)                                                          \
+  __device__ inline Type::operator dim3() const { return dim3(x, y, z); }           \
+  __device__ inline Type::operator uint3() const { return uint3{x, y, z}; }
+__VGPU_INDEX(__cuda_builtin_threadIdx_t)
+__VGPU_INDEX(__cuda_builtin_blockIdx_t)
+__VGPU_INDEX(__cuda_builtin_blockDim_t)
+__VGPU_INDEX(__cuda_builtin_gridDim_t)
+
+// The host pass parses device code too, and must find every function.
+#ifdef __CUDA_ARCH__
+#define __VGPU_ARCH_BETWEEN(low, high) (__CUDA_ARCH__ >= low && __CUDA_ARCH__ <= high)
+#else
+#define __VGPU_ARCH_BETWEEN(low, high) 1
+#endif
