@@ -1,4 +1,5 @@
 //! The `VGPUJob` resource and its spec.
+#![expect(clippy::duplicated_attributes, reason = "clippy takes columns of one type for repeats")]
 
 use std::collections::BTreeMap;
 

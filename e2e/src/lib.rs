@@ -1,1 +1,15 @@
-//! Tests on a real cluster.
+//! What the end-to-end tests stand on: a namespace for each test, and the commands a user types.
+//!
+//! `e2e/run` starts a cluster, installs the chart and runs `tests/cluster`. Everything goes through
+//! kubectl, helm and `vgpu`, so this crate depends on no other vGPU crate and on no Kubernetes
+//! library. A helper that meets a failure panics, which fails its test.
+#![forbid(unsafe_code)]
+
+mod command;
+mod objects;
+mod scope;
+pub mod setting;
+
+pub use command::{Cmd, Outcome, eventually, kubectl, vgpu};
+pub use objects::{condition, container, job, merged, pod};
+pub use scope::Scope;

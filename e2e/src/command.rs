@@ -1,0 +1,96 @@
+//! Running programs.
+
+use std::ffi::OsStr;
+use std::io::{Seek, Write};
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::setting;
+
+/// The longest that a test waits for one thing. A slow machine needs it; a passing test does not.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
+
+pub struct Cmd(Command);
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn kubectl(args: &[&str]) -> Cmd {
+    Cmd::new("kubectl", args)
+}
+
+/// The `vgpu` command, on this machine.
+pub fn vgpu(args: &[&str]) -> Cmd {
+    Cmd::new(setting::dist().join("bin/vgpu"), args)
+}
+
+impl Cmd {
+    pub fn new(program: impl AsRef<OsStr>, args: &[&str]) -> Self {
+        let mut command = Command::new(program);
+        command.args(args);
+        Self(command)
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.0.arg(arg);
+        self
+    }
+
+    pub fn stdin(mut self, object: &Value) -> Self {
+        let mut file = tempfile::tempfile().unwrap();
+        write!(file, "{object}").and_then(|()| file.rewind()).unwrap();
+        self.0.stdin(file);
+        self
+    }
+
+    pub fn outcome(&mut self) -> Outcome {
+        let output = self.0.output().unwrap_or_else(|error| panic!("{:?}: {error}", self.0));
+        Outcome {
+            succeeded: output.status.success(),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+
+    /// The output of a command that must succeed.
+    #[track_caller]
+    pub fn ok(mut self) -> String {
+        let Outcome { succeeded, stdout, stderr } = self.outcome();
+        assert!(succeeded, "{:?} failed:\n{stdout}{stderr}", self.0);
+        stdout
+    }
+
+    /// The error output of a command that must fail.
+    #[track_caller]
+    pub fn refused(mut self) -> String {
+        let Outcome { succeeded, stdout, stderr } = self.outcome();
+        assert!(!succeeded, "{:?} should have failed:\n{stdout}{stderr}", self.0);
+        stderr
+    }
+
+    /// The object that a kubectl command prints.
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.arg("--output=json").ok()).unwrap()
+    }
+}
+
+/// Polls for what `kubectl wait` cannot express.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "timed out waiting for {what}");
+        sleep(Duration::from_secs(1));
+    }
+}

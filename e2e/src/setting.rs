@@ -1,0 +1,38 @@
+//! What `e2e/run` tells the tests.
+
+use std::path::{Path, PathBuf};
+
+/// The namespace of the Helm release, which is named `vgpu`.
+pub const SYSTEM_NAMESPACE: &str = "vgpu-system";
+
+fn var(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run the tests with e2e/run"))
+}
+
+/// The vGPU image.
+pub fn image() -> String {
+    var("VGPU_E2E_IMAGE")
+}
+
+/// An image with a shell and glibc, and nothing of vGPU.
+pub fn base_image() -> String {
+    var("VGPU_E2E_BASE_IMAGE")
+}
+
+pub fn unit_memory_mib() -> u64 {
+    var("VGPU_E2E_UNIT_MEMORY_MIB").parse().unwrap()
+}
+
+pub fn dist() -> PathBuf {
+    var("VGPU_DIST").into()
+}
+
+/// The script that controls the bundled cluster's nodes, or `None` on any other cluster.
+pub fn cluster_script() -> Option<PathBuf> {
+    std::env::var_os("VGPU_E2E_CLUSTER").map(PathBuf::from)
+}
+
+/// A file in the source tree.
+pub fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}

@@ -1,0 +1,44 @@
+//! The chart and the plain manifest.
+
+use serde_json::json;
+use vgpu_e2e::setting::{SYSTEM_NAMESPACE, source};
+use vgpu_e2e::{Cmd, Scope, condition, kubectl};
+
+use crate::script_job;
+
+#[test]
+fn the_plain_manifest_applies() {
+    let _scope = Scope::shared();
+    kubectl(&["apply", "--dry-run=server", "-f"]).arg(source("manifests/install.yaml")).ok();
+}
+
+#[test]
+fn a_mistaken_value_is_refused() {
+    for (value, named) in
+        [("unit.memory=2GB", "memory"), ("unit.cpu=0", "cpu"), ("imag.tag=1", "imag")]
+    {
+        let helm = Cmd::new("helm", &["template", "--set", value]).arg(source("charts/vgpu"));
+        let error = helm.refused();
+        assert!(error.contains("schema") && error.contains(named), "{error}");
+    }
+}
+
+#[test]
+fn a_restarted_operator_catches_up_and_repeats_nothing() {
+    let scope = Scope::exclusive();
+    let done = scope.run_job(&script_job("done", "true", json!({})));
+    scope.kubectl(&["delete", "job", "done"]).ok();
+
+    let operator = |args: &[&str]| {
+        let selector = "--selector=app.kubernetes.io/component=operator";
+        kubectl(args).arg(selector).arg("--namespace").arg(SYSTEM_NAMESPACE).ok()
+    };
+    operator(&["scale", "deployment", "--replicas=0"]);
+    operator(&["wait", "pods", "--for=delete"]);
+    scope.apply(&script_job("missed", "true", json!({})));
+    operator(&["scale", "deployment", "--replicas=1"]);
+
+    assert_eq!(condition(&scope.job_ends("missed")).0, "True");
+    assert_eq!(scope.job_ends("done"), done);
+    assert_eq!(scope.kubectl(&["get", "jobs", "-o=name"]).ok(), "job.batch/missed\n");
+}
