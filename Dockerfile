@@ -17,10 +17,9 @@ FROM scratch AS dist
 COPY --from=build /src/dist /
 
 FROM ${BASE_IMAGE}
-# clang compiles kernels and links host programs. Of libclc's 200 MB, only the PTX target is used.
+# clang compiles kernels. Its package brings the linker and the C++ library that host programs need.
 RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends clang-22 libclc-22 \
- && find /usr/lib/clc ! -type d ! -name 'nvptx64--.bc' -delete \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends clang-22 \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*
 ENV PATH=/opt/vgpu/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin

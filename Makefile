@@ -39,7 +39,7 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	$(PYTHON_TOOLS)/ruff check
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py')
-	cargo clippy --release --workspace --all-targets -- -D warnings
+	cargo clippy --release --workspace --all-targets --test '*' -- -D warnings
 
 dist: build-all put-cli put-compiler put-driver put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
 
@@ -49,7 +49,7 @@ pack: setup-image ## Build the image from dist/ as it stands
 	scripts/image dist/vgpu-image.tar
 
 bench: dist-cli dist-compiler dist-driver dist-headers setup-bench ## Measure every published figure
-	scripts/yardstick --dist dist $(BENCH_FLAGS)
+	micromamba run --prefix $(CURDIR)/.tools/yardstick python bench/yardstick/bench.py --dist dist $(BENCH_FLAGS)
 
 clean: ## Delete what was built, and keep the tools
 	rm -rf target dist out

@@ -108,6 +108,14 @@ impl Grant {
         }
     }
 
+    /// The text of the grant's file.
+    ///
+    /// # Panics
+    /// If a path in the grant is not UTF-8.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a grant's paths are UTF-8") + "\n"
+    }
+
     /// How many workers use up the CPU share.
     pub fn threads(&self) -> usize {
         self.cpu_millis.div_ceil(1000).max(1) as usize
@@ -118,6 +126,8 @@ impl Grant {
             Some(granted) => Self {
                 cpu_millis: granted.cpu_millis.min(wishes.cpu_millis.unwrap_or(u64::MAX)),
                 memory_bytes: granted.memory_bytes.min(wishes.memory_bytes.unwrap_or(u64::MAX)),
+                // A container runtime without CDI mounts no tmpfs.
+                memory_dir: granted.memory_dir.filter(|dir| dir.is_dir()),
                 ..granted
             },
             None => Self {

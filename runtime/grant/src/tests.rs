@@ -10,7 +10,7 @@ fn two_units() -> Grant {
         units: 2,
         cpu_millis: 2500,
         memory_bytes: 4 * GIB,
-        memory_dir: Some("/memory".into()),
+        memory_dir: Some("/".into()),
         compiler: None,
     }
 }
@@ -21,9 +21,13 @@ fn wishes(memory: &str, threads: &str) -> Result<Wishes, Error> {
 
 #[test]
 fn sizes() {
-    for (text, bytes) in
-        [("256Mi", 256 * MIB), ("1.5Gi", 1536 * MIB), ("500M", 500_000_000), (" 4096\n", 4096)]
-    {
+    for (text, bytes) in [
+        ("256Mi", 256 * MIB),
+        ("1.5Gi", 1536 * MIB),
+        ("500M", 500_000_000),
+        ("2.147483648e+09", 2 * GIB),
+        (" 4096\n", 4096),
+    ] {
         assert_eq!(parse_bytes(text), Ok(bytes), "{text}");
     }
     for text in ["", "0", "-1Gi", "Mi", "lots", "2Qi", "16Ei", "1..5Gi"] {
@@ -56,6 +60,13 @@ fn the_environment_lowers_a_grant_and_never_raises_it() {
     assert_eq!(raised.threads(), 3);
     let lowered = Grant::resolve(Some(two_units()), &wishes("1Gi", "1").unwrap(), &LARGE);
     assert_eq!((lowered.threads(), lowered.memory_bytes), (1, GIB));
+}
+
+#[test]
+fn a_tmpfs_that_was_not_mounted_is_dropped() {
+    let granted = Grant { memory_dir: Some("/dev/null/memory".into()), ..two_units() };
+    let usable = Grant::resolve(Some(granted), &Wishes::default(), &LARGE);
+    assert_eq!(usable, Grant { memory_dir: None, ..two_units() });
 }
 
 #[test]
@@ -101,7 +112,7 @@ fn only_a_missing_file_means_no_grant() {
     let path = dir.path().join("grant.json");
     assert_eq!(Grant::read(&path).unwrap(), None);
     let json = r#"{"backend": "cpu", "units": 2, "cpuMillis": 2500, "memoryBytes": 4294967296,
-                   "memoryDir": "/memory"}"#;
+                   "memoryDir": "/"}"#;
     fs::write(&path, json).unwrap();
     assert_eq!(Grant::read(&path).unwrap(), Some(two_units()));
     for bad in ["", "null", "{}", &json[..40]] {

@@ -1,0 +1,165 @@
+//! Stays registered with the kubelet through its restarts.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use tokio::net::UnixListener;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
+use tokio_stream::wrappers::UnixListenerStream;
+use tokio_util::sync::CancellationToken;
+use tonic::transport::{Channel, Endpoint, Server};
+use tracing::{info, warn};
+use vgpu_grant::RESOURCE;
+
+use crate::api::device_plugin_server::DevicePluginServer;
+use crate::api::registration_client::RegistrationClient;
+use crate::api::{self, RegisterRequest};
+use crate::describe;
+use crate::inventory::Inventory;
+use crate::service::{OPTIONS, Service};
+use crate::store::Store;
+
+/// The plugin's socket. It exists only while there is a kubelet to serve.
+pub const SOCKET: &str = "vgpu.sock";
+/// Also lets the kubelet finish with the old connection, which would take a new one down with it.
+const RETRY: Duration = Duration::from_millis(200);
+const SOCKET_CHECK: Duration = Duration::from_secs(1);
+/// The kubelet gives up dialling back after 10 s.
+const REGISTER_LIMIT: Duration = Duration::from_secs(15);
+const DRAIN_LIMIT: Duration = Duration::from_secs(1);
+
+/// Why the plugin is not registered.
+#[derive(Debug, thiserror::Error)]
+enum Lost {
+    #[error("cannot reach the kubelet at {}", .0.display())]
+    Unreachable(PathBuf, #[source] tonic::transport::Error),
+    #[error("cannot listen at {}", .0.display())]
+    Listen(PathBuf, #[source] io::Error),
+    #[error("the kubelet refused the registration: {}", .0.message())]
+    Refused(tonic::Status),
+    #[error("the kubelet did not ask for the units within {REGISTER_LIMIT:?}")]
+    Ignored,
+    #[error("the kubelet closed its stream")]
+    Stream,
+    #[error("the plugin's socket was removed")]
+    Socket,
+}
+
+pub struct Plugin {
+    /// The kubelet's `device-plugins` directory.
+    pub dir: PathBuf,
+    pub inventory: Arc<dyn Inventory>,
+    pub store: Arc<Store>,
+    /// Signalled after each registration.
+    pub registered: Arc<Notify>,
+}
+
+impl Plugin {
+    /// Serves the kubelet until `stop` is cancelled.
+    pub async fn run(&self, stop: &CancellationToken) {
+        let mut reported = String::new();
+        while !stop.is_cancelled() {
+            let Err(lost) = self.session(stop).await else { continue };
+            let reason = describe(&lost);
+            if reason != reported {
+                warn!(reason, "not registered; trying again");
+                reported = reason;
+            }
+            sleep(RETRY).await;
+        }
+    }
+
+    /// One registration, from its start to its loss.
+    async fn session(&self, stop: &CancellationToken) -> Result<(), Lost> {
+        // A starting kubelet deletes every socket and then listens, so ours must come after its.
+        let kubelet = connect(&self.dir.join(api::KUBELET_SOCKET)).await?;
+        let path = self.dir.join(SOCKET);
+        let (socket, listener) = Socket::bind(&path).map_err(|error| Lost::Listen(path, error))?;
+
+        // The kubelet dials back before it answers, so serving comes before registering.
+        let (ended, watched) = (CancellationToken::new(), Arc::new(Notify::new()));
+        let service = Service {
+            inventory: self.inventory.clone(),
+            store: self.store.clone(),
+            watched: watched.clone(),
+            ended: ended.clone(),
+        };
+        let server = tokio::spawn(Server::builder().serve_with_incoming_shutdown(
+            DevicePluginServer::new(service),
+            UnixListenerStream::new(listener),
+            ended.clone().cancelled_owned(),
+        ));
+
+        let outcome = tokio::select! {
+            Err(lost) = self.register(kubelet, &watched) => Err(lost),
+            () = ended.cancelled() => Err(Lost::Stream),
+            () = socket.removed() => Err(Lost::Socket),
+            () = stop.cancelled() => Ok(()),
+        };
+        // Cutting off an `Allocate` would fail its pod, so calls in flight may finish.
+        ended.cancel();
+        let _ = timeout(DRAIN_LIMIT, server).await;
+        outcome
+    }
+
+    async fn register(&self, kubelet: Channel, watched: &Notify) -> Result<(), Lost> {
+        let request = RegisterRequest {
+            version: api::VERSION.into(),
+            endpoint: SOCKET.into(),
+            resource: RESOURCE.into(),
+            options: Some(OPTIONS),
+        };
+        let handshake = async {
+            RegistrationClient::new(kubelet).register(request).await.map_err(Lost::Refused)?;
+            watched.notified().await;
+            Ok(())
+        };
+        timeout(REGISTER_LIMIT, handshake).await.map_err(|_| Lost::Ignored)??;
+        info!(units = self.inventory.units().borrow().len(), "registered with the kubelet");
+        self.registered.notify_one();
+        Ok(())
+    }
+}
+
+async fn connect(socket: &Path) -> Result<Channel, Lost> {
+    let dial =
+        async { Endpoint::try_from(format!("unix://{}", socket.display()))?.connect().await };
+    dial.await.map_err(|error| Lost::Unreachable(socket.into(), error))
+}
+
+/// The socket's file, which is removed on drop.
+struct Socket {
+    path: PathBuf,
+    inode: u64,
+}
+
+impl Socket {
+    fn bind(path: &Path) -> io::Result<(Self, UnixListener)> {
+        // A killed plugin leaves its socket behind. If it cannot be removed, `bind` says so.
+        let _ = fs::remove_file(path);
+        let listener = UnixListener::bind(path)?;
+        Ok((Self { path: path.into(), inode: fs::metadata(path)?.ino() }, listener))
+    }
+
+    fn is_ours(&self) -> bool {
+        fs::metadata(&self.path).is_ok_and(|file| file.ino() == self.inode)
+    }
+
+    async fn removed(&self) {
+        while self.is_ours() {
+            sleep(SOCKET_CHECK).await;
+        }
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        if self.is_ours() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}

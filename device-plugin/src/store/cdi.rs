@@ -1,0 +1,50 @@
+//! Container Device Interface specifications: one file, with one device, for each distinct grant.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use vgpu_grant::{Grant, RESOURCE};
+
+use crate::api::Mount;
+
+/// A runtime refuses versions newer than it knows. containerd 1.7.0 knows this one.
+const VERSION: &str = "0.5.0";
+
+pub(super) fn qualified_name(device: &str) -> String {
+    format!("{RESOURCE}={device}")
+}
+
+pub(super) fn file_name(device: &str) -> String {
+    format!("vgpu-{device}.json")
+}
+
+pub(super) fn spec(device: &str, grant: &Grant, files: &[Mount]) -> Value {
+    let binds = files.iter().map(|file| {
+        json!({
+            "hostPath": file.host_path,
+            "containerPath": file.container_path,
+            "options": ["bind", "ro", "nosuid", "nodev"],
+        })
+    });
+    let memory = grant.memory_dir.as_deref().map(|dir| tmpfs(dir, grant.memory_bytes));
+    json!({
+        "cdiVersion": VERSION,
+        "kind": RESOURCE,
+        "devices": [{
+            "name": device,
+            "containerEdits": {"mounts": binds.chain(memory).collect::<Vec<_>>()},
+        }],
+    })
+}
+
+/// The runtime makes a new tmpfs for each container and charges it to the pod. It goes when the
+/// container does, so no data and no memory are left for the next one.
+fn tmpfs(dir: &Path, bytes: u64) -> Value {
+    let size = format!("size={bytes}");
+    let mut options = vec!["nosuid", "nodev", "mode=1777", &size];
+    // A kernel built without huge pages refuses the whole mount over this option.
+    if Path::new("/sys/kernel/mm/transparent_hugepage").exists() {
+        options.push("huge=within_size");
+    }
+    json!({"type": "tmpfs", "hostPath": "tmpfs", "containerPath": dir, "options": options})
+}

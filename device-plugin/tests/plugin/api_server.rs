@@ -1,0 +1,73 @@
+//! An API server on loopback that holds one Node, `worker`.
+
+use std::fs;
+use std::sync::{Arc, Mutex};
+
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::{Method, Request, Response};
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use crate::fixture::Node;
+
+#[derive(Default)]
+pub struct State {
+    pub down: bool,
+    pub cpu: &'static str,
+    pub memory: &'static str,
+    pub labels: Value,
+    pub reads: u32,
+    pub patches: Vec<Value>,
+}
+
+/// Serves `state`, and writes the node's kubeconfig to match.
+pub async fn start(node: &Node, state: State) -> Arc<Mutex<State>> {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let server = format!("http://{}", listener.local_addr().unwrap());
+    let kubeconfig = json!({
+        "current-context": "test",
+        "contexts": [{"name": "test", "context": {"cluster": "test"}}],
+        "clusters": [{"name": "test", "cluster": {"server": server}}],
+    });
+    fs::write(node.path("kubeconfig"), kubeconfig.to_string()).unwrap();
+
+    let state = Arc::new(Mutex::new(state));
+    let served = state.clone();
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = listener.accept().await {
+            let state = served.clone();
+            let service = hyper::service::service_fn(move |request| answer(request, state.clone()));
+            tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        }
+    });
+    state
+}
+
+async fn answer(
+    request: Request<Incoming>,
+    state: Arc<Mutex<State>>,
+) -> hyper::http::Result<Response<String>> {
+    let (head, body) = request.into_parts();
+    let body = body.collect().await.unwrap().to_bytes();
+    assert_eq!(head.uri.path(), "/api/v1/nodes/worker");
+    let mut state = state.lock().unwrap();
+    if state.down {
+        let status = json!({"status": "Failure", "message": "etcd is away", "code": 500});
+        return Response::builder().status(500).body(status.to_string());
+    }
+    if head.method == Method::PATCH {
+        let patch: Value = serde_json::from_slice(&body).unwrap();
+        state.labels = patch["metadata"]["labels"].clone();
+        state.patches.push(patch);
+    } else {
+        state.reads += 1;
+    }
+    let node = json!({
+        "metadata": {"name": "worker", "labels": state.labels},
+        "status": {"allocatable": {"cpu": state.cpu, "memory": state.memory}},
+    });
+    Response::builder().body(node.to_string())
+}
