@@ -39,7 +39,8 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	$(PYTHON_TOOLS)/ruff check
 	$(PYTHON_TOOLS)/ruff format --check
 	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py')
-	cargo clippy --release --workspace --all-targets --test '*' -- -D warnings
+	cargo clippy --release --workspace --all-targets -- -D warnings
+	cargo clippy --release --workspace --test cluster -- -D warnings
 
 dist: build-all put-cli put-compiler put-driver put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
 
