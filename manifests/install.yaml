@@ -10,6 +10,16 @@ metadata:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  name: vgpu-device-plugin
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   name: vgpu-operator
   namespace: "vgpu-system"
   labels:
@@ -1091,6 +1101,19 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: vgpu-device-plugin
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: vgpu-operator
   labels:
     app.kubernetes.io/name: vgpu
@@ -1148,6 +1171,18 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
+  name: vgpu-device-plugin
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-device-plugin}
+subjects:
+  - {kind: ServiceAccount, name: vgpu-device-plugin, namespace: "vgpu-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
   name: vgpu-operator
   labels:
     app.kubernetes.io/name: vgpu
@@ -1156,6 +1191,84 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-operator}
 subjects:
   - {kind: ServiceAccount, name: vgpu-operator, namespace: "vgpu-system"}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: vgpu-device-plugin
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/component: device-plugin
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: vgpu
+      app.kubernetes.io/instance: "vgpu"
+      app.kubernetes.io/component: device-plugin
+  # A new plugin waits for the old one on its node to exit, so a surge would never finish.
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 10%}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: vgpu
+        app.kubernetes.io/instance: "vgpu"
+        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/component: device-plugin
+    spec:
+      serviceAccountName: vgpu-device-plugin
+      priorityClassName: "system-node-critical"
+      imagePullSecrets: []
+      nodeSelector: {"kubernetes.io/arch":"amd64","kubernetes.io/os":"linux"}
+      tolerations: []
+      containers:
+        - name: device-plugin
+          image: "localhost/vgpu:dev"
+          imagePullPolicy: IfNotPresent
+          command: [/opt/vgpu/libexec/vgpu-device-plugin]
+          args:
+            - --node-name=$(NODE_NAME)
+            - "--unit-cpu=1"
+            - "--unit-memory=2Gi"
+            - "--kubelet-dir=/var/lib/kubelet"
+            - "--cdi-dir=/var/run/cdi"
+            - "--state-dir=/var/lib/vgpu"
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
+          # The socket appears once the runtime is installed and the kubelet has been reached.
+          startupProbe:
+            exec:
+              command: [test, -S, "/var/lib/kubelet/device-plugins/vgpu.sock"]
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 600
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources: {"limits":{"memory":"256Mi"},"requests":{"cpu":"10m","memory":"32Mi"}}
+          # Root owns the three directories, so being root is enough: no capability is needed.
+          securityContext:
+            runAsUser: 0
+            runAsGroup: 0
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: sockets, mountPath: "/var/lib/kubelet/device-plugins"}
+            - {name: cdi, mountPath: "/var/run/cdi"}
+            - {name: state, mountPath: "/var/lib/vgpu"}
+      volumes:
+        - name: sockets
+          hostPath: {path: "/var/lib/kubelet/device-plugins", type: Directory}
+        - name: cdi
+          hostPath: {path: "/var/run/cdi", type: DirectoryOrCreate}
+        - name: state
+          hostPath: {path: "/var/lib/vgpu", type: DirectoryOrCreate}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -1213,3 +1326,50 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+---
+# RBAC cannot say "vGPU's labels on its own node", so this narrows `patch` to that.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vgpu-device-plugin
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [nodes], operations: [UPDATE]}
+  matchConditions:
+    - name: is-the-device-plugin
+      expression: request.userInfo.username == "system:serviceaccount:vgpu-system:vgpu-device-plugin"
+  variables:
+    - name: before
+      expression: oldObject.metadata.?labels.orValue({})
+    - name: after
+      expression: object.metadata.?labels.orValue({})
+  validations:
+    - message: the vGPU device plugin may change only the node that it runs on
+      expression: >-
+        object.metadata.name in
+        request.userInfo.?extra[?"authentication.kubernetes.io/node-name"].orValue([])
+    - message: the vGPU device plugin may change only vgpu.spacewink.io labels
+      expression: >-
+        object.?spec == oldObject.?spec &&
+        object.metadata.?annotations == oldObject.metadata.?annotations &&
+        object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+        object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+        [variables.before, variables.after].all(labels, labels.all(key,
+          key.startsWith("vgpu.spacewink.io/") || variables.before[?key] == variables.after[?key]))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-device-plugin
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-device-plugin
+  validationActions: [Deny]

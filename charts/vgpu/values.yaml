@@ -25,7 +25,7 @@ operator:
 devicePlugin:
   # Units that each node offers. With 0, as many as fit its allocatable CPU and memory.
   units: 0
-  # The kubelet's root directory.
+  # The directory that holds the kubelet's device-plugins/. Its --root-dir does not move it.
   kubeletDir: /var/lib/kubelet
   # Where the container runtime reads CDI specifications.
   cdiDir: /var/run/cdi

@@ -9,6 +9,7 @@ use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::core::Status;
 use kube::runtime::controller::{self, Action};
 use kube::runtime::events::{Event, EventType, Recorder};
 use kube::runtime::{WatchStreamExt, applier, reflector, watcher};
@@ -18,7 +19,7 @@ use tracing::{info, warn};
 use vgpu_crds::JOB_LABEL;
 
 use crate::cache::{Cache, Key};
-use crate::facts::{JobFacts, PodFacts, SUSPEND_ANNOTATION, StoredJob};
+use crate::facts::{Cause, JobFacts, PodFacts, SUSPEND_ANNOTATION, StoredJob};
 use crate::plan::{self, Refusal, Settings, Step, Update};
 
 /// The operator's name as a field manager and as the source of Events.
@@ -101,6 +102,9 @@ impl Context {
                 }
                 Refusal::NameTaken
             }
+            Err(kube::Error::Api(status)) if namespace_is_going(&status) => {
+                return Ok(Action::await_change());
+            }
             Err(kube::Error::Api(status)) if status.is_invalid() => {
                 Refusal::Invalid(status.message)
             }
@@ -137,11 +141,12 @@ impl Context {
         let (Some(_), Some(notice)) = (unless_overtaken(written)?, update.notice) else {
             return Ok(());
         };
-        info!(phase = ?update.status.phase, reason = notice.cause.reason, "{:?}", notice.cause.message);
+        let (phase, Cause { reason, message }) = (update.status.phase, notice.cause);
+        info!(parent: None, "{}: {phase:?}, {reason}: {message:?}", full_name(job));
         let event = Event {
             type_: if notice.is_warning { EventType::Warning } else { EventType::Normal },
-            reason: notice.cause.reason,
-            note: Some(notice.cause.message),
+            reason,
+            note: Some(message),
             action: "Reconcile".into(),
             secondary: None,
         };
@@ -153,7 +158,7 @@ impl Context {
         let params = DeleteParams::background().preconditions(unchanged);
         let deleted = self.api::<StoredJob>(job).delete(&job.name_any(), &params).await;
         if unless_overtaken(deleted)?.is_some() {
-            info!("deleted, as its ttlSecondsAfterFinished has passed");
+            info!(parent: None, "{}: deleted after its ttlSecondsAfterFinished", full_name(job));
         }
         Ok(())
     }
@@ -164,6 +169,15 @@ impl Context {
     {
         Api::namespaced(self.client.clone(), job.metadata.namespace.as_deref().unwrap_or_default())
     }
+}
+
+fn full_name(job: &StoredJob) -> String {
+    format!("{}/{}", job.namespace().unwrap_or_default(), job.name_any())
+}
+
+fn namespace_is_going(status: &Status) -> bool {
+    let mut causes = status.details.iter().flat_map(|details| &details.causes);
+    causes.any(|cause| cause.reason == "NamespaceTerminating")
 }
 
 /// `None` if the job changed or went since it was read. Its watch then brings the news.

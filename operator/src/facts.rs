@@ -88,6 +88,8 @@ pub struct JobFacts {
     pub asked_to_suspend: bool,
     pub succeeded: i32,
     pub failed: i32,
+    /// Its end is decided, and waits only for its pods to stop.
+    pub ending: bool,
     pub end: Option<JobEnd>,
 }
 
@@ -101,7 +103,11 @@ impl From<&Job> for JobFacts {
     fn from(job: &Job) -> Self {
         let status = job.status.as_ref();
         let conditions = status.iter().flat_map(|status| status.conditions.iter().flatten());
-        let end = conditions.filter(|c| c.status == "True").find_map(|c| match c.type_.as_str() {
+        let mut conditions = conditions.filter(|c| c.status == "True");
+        let ending = conditions
+            .clone()
+            .any(|c| c.type_ == "FailureTarget" || c.type_ == "SuccessCriteriaMet");
+        let end = conditions.find_map(|c| match c.type_.as_str() {
             "Complete" => Some(JobEnd::Complete),
             "Failed" => Some(JobEnd::Failed(
                 Cause::of(&c.reason, &c.message).unwrap_or(Cause::new("JobFailed", "")),
@@ -118,6 +124,7 @@ impl From<&Job> for JobFacts {
                 .is_some_and(|v| v == "true"),
             succeeded: status.and_then(|status| status.succeeded).unwrap_or(0),
             failed: status.and_then(|status| status.failed).unwrap_or(0),
+            ending,
             end,
         }
     }
@@ -132,6 +139,7 @@ pub struct PodFacts {
     pub node: Option<String>,
     /// When the container started.
     pub started: Option<Timestamp>,
+    pub deleted: bool,
     pub state: PodState,
 }
 
@@ -188,6 +196,7 @@ impl From<&Pod> for PodFacts {
             node: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
             // A container that could not start has the epoch here.
             started: started.map(|time| time.0).filter(|&time| time > Timestamp::UNIX_EPOCH),
+            deleted: pod.metadata.deletion_timestamp.is_some(),
             state: pod_state(pod),
         }
     }

@@ -72,6 +72,7 @@ fn a_deadline_fails_a_job_and_a_ttl_deletes_it() {
     let scope = Scope::shared();
     let status = scope.run_job(&script_job("late", IDLE, json!({"activeDeadlineSeconds": 3})));
     assert_eq!(condition(&status).1, "DeadlineExceeded");
+    assert!(!scope.events_until("late", "DeadlineExceeded").contains(&"Warning Retrying".into()));
     let ttl = r#"{"spec": {"ttlSecondsAfterFinished": 2}}"#;
     scope.kubectl(&["patch", "vgpujob", "late", "--type=merge", "--patch", ttl]).ok();
     scope.kubectl(&["wait", "vgpujob/late", "--for=delete"]).ok();

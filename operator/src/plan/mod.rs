@@ -72,6 +72,7 @@ pub fn next(job: &StoredJob, observed: &Observed, settings: &Settings, now: Time
             Ok(batch) => Step::Create(batch.into()),
             Err(fault) => report(State::new(Phase::Failed, "InvalidSpec", fault.to_string())),
         },
+        (Ok(_), Some(batch)) if batch.end.is_none() && batch.ending => Step::Idle,
         (Ok(spec), Some(batch))
             if batch.end.is_none() && batch.asked_to_suspend != spec.suspend =>
         {

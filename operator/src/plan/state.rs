@@ -2,7 +2,7 @@
 
 use vgpu_crds::{EXIT_PERMANENT, Phase, Report, VGPUJobSpec};
 
-use crate::facts::{Cause, JobEnd, JobFacts, Observed, PodEnd, PodFacts, PodState};
+use crate::facts::{Cause, JobEnd, JobFacts, Observed, PodEnd, PodFacts, PodState, Warning};
 
 /// How much of a failed container's output goes into a message.
 const LOG_TAIL_BYTES: usize = 800;
@@ -46,9 +46,10 @@ pub fn of(spec: &VGPUJobSpec, job: &JobFacts, observed: &Observed) -> State {
         }
         Some(JobEnd::Failed(cause)) => {
             let of_pod = matches!(&*cause.reason, "BackoffLimitExceeded" | "PodFailurePolicy");
-            let cause = fault.as_ref().filter(|_| of_pod).unwrap_or(cause);
+            let lost = || Cause::new("PodDeleted", "The pod was deleted, and no retry is left.");
+            let cause = if of_pod { fault.unwrap_or_else(lost) } else { cause.clone() };
             let result = result.filter(|_| of_pod);
-            State { result, ..State::new(Phase::Failed, &cause.reason, &cause.message) }
+            State { result, ..State::new(Phase::Failed, &cause.reason, cause.message) }
         }
         None if job.suspended && pod.is_none_or(PodFacts::has_ended) => {
             State::new(Phase::Suspended, "Suspended", "The job is suspended, and has no pod.")
@@ -69,7 +70,11 @@ fn unfinished(
     let pod = latest_pod(observed);
     let refusal = observed.warning(&job.uid);
     let refusal = refusal.filter(|warning| pod.is_none_or(|pod| warning.at > pod.created));
-    let refused = refusal.map(|w| State::new(Phase::Pending, "PodRefused", &w.cause.message));
+    let refused = refusal.map(|Warning { cause: Cause { message, .. }, .. }| {
+        // What comes before this names a pod that never was, and differs at each try.
+        let why = message.split_once(" is forbidden: ").map_or(&**message, |(_, why)| why);
+        State::new(Phase::Pending, "PodRefused", why)
+    });
     let Some(pod) = pod else { return refused.unwrap_or_else(starting) };
     let node = pod.node.as_deref().unwrap_or_default();
     let running = || State::new(Phase::Running, "Running", format!("Pod {} on {node}.", pod.name));
@@ -78,6 +83,8 @@ fn unfinished(
             observed.warning(&pod.uid).map_or_else(starting, |warning| pending(&warning.cause))
         }
         (PodState::Blocked(cause), _) => pending(cause),
+        // Suspending a job deletes its pod, and that is no failure.
+        (PodState::Ended(end), Some(_)) if pod.deleted && !end.disrupted => starting(),
         (PodState::Ended(end), Some(fault)) if will_retry(spec, observed, end) => {
             refused.unwrap_or_else(|| pending(&Cause::new("Retrying", fault.message)))
         }

@@ -216,6 +216,15 @@ fn a_failure_names_its_cause() {
 }
 
 #[test]
+fn a_job_that_is_being_ended_promises_no_retry() {
+    let job = &mut container_job(json!({}));
+    let ending = batch(json!({"conditions": [{"type": "FailureTarget", "status": "True"}]}));
+    assert_eq!(step(job, &seen(ending, [pod(exit(143, "Error", ""))]), 0), Step::Idle);
+    let end = settle(job, &seen(failed("BackoffLimitExceeded"), []), 1);
+    assert!(matches!(says(&end.status), (Phase::Failed, _, "PodDeleted", _)));
+}
+
+#[test]
 fn a_waiting_job_says_for_what() {
     let unplaced = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
     let waiting = |reason| pod(in_state(json!({"waiting": {"reason": reason}})));
@@ -234,6 +243,7 @@ fn a_waiting_job_says_for_what() {
         (vec![], warning("an earlier job", 1, "FailedCreate"), "Starting"),
         (vec![PodFacts { owner: Some("an earlier job".into()), ..running() }], vec![], "Starting"),
         (vec![crashed()], vec![], "Retrying"),
+        (vec![PodFacts { deleted: true, ..crashed() }], vec![], "Starting"),
         (vec![crashed()], warning("job", 80, "FailedCreate"), "PodRefused"),
         (vec![crashed(), pod(evicted)], vec![], "Retrying"),
         (vec![pod(json!({})), crashed()], vec![], "Starting"),
