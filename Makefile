@@ -29,7 +29,7 @@ help: ## List the targets
 demo: dist-cli dist-compiler dist-driver dist-headers ## Run a heat simulation, with no cluster
 	dist/bin/vgpu run manifests/examples/heat.yaml --output-dir out/heat
 
-test: lint image ## Lint and run every test
+test: lint dist ## Lint and run every test
 	cargo test --release --workspace --no-fail-fast
 	e2e/run
 
@@ -44,10 +44,14 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 
 dist: build-all put-cli put-compiler put-driver put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
 
-image: dist pack ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
-
-pack: setup-image ## Build the image from dist/ as it stands
+image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
+
+# e2e/run asks for this only once it has a cluster to use it on.
+pack: dist/vgpu-image.tar ## Bring the image up to date with dist/ as it stands
+
+dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f 2>/dev/null) | setup-image
+	scripts/image $@
 
 bench: dist-cli dist-compiler dist-driver dist-headers setup-bench ## Measure every published figure
 	micromamba run --prefix $(CURDIR)/.tools/yardstick python bench/yardstick/bench.py --dist dist $(BENCH_FLAGS)

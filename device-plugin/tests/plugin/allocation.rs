@@ -92,7 +92,8 @@ async fn a_preference_is_never_an_error() {
     let node = Node::new();
     let (_plugin, _kubelet, mut connection) = node.boot().await;
     let free = ["cpu-10", "stray", "cpu-2", "cpu-7"];
-    let cases: [(&[&str], &[&str], i32, &[&str]); 6] = [
+    type Ids<'a> = &'a [&'a str];
+    let cases: [(Ids, Ids, i32, Ids); 6] = [
         (&free, &[], 2, &["cpu-2", "cpu-7"]),
         (&free, &["cpu-7"], 3, &["cpu-7", "cpu-2", "cpu-10"]),
         (&free, &["cpu-7", "cpu-10"], 1, &["cpu-7", "cpu-10"]),
