@@ -1,1 +1,38 @@
-//! cudart
+//! `libcudart`: the CUDA runtime API, on top of the public driver API.
+//!
+//! It holds no device state. It opens whichever `libcuda.so.1` the machine has, so one program runs
+//! on a CPU slice and on NVIDIA's driver. Of vGPU it may depend only on `vgpu-cuda`.
+//!
+//! The whole crate is a C edge. Each `api!` entry is a function's only statement: its export and its
+//! prototype in `cuda_runtime_api.h` both come from it.
+#![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
+
+#[macro_use]
+mod declare;
+
+mod context;
+mod copy;
+mod device;
+mod driver;
+mod error;
+#[cfg(test)]
+mod header;
+mod launch;
+mod memory;
+mod properties;
+mod registry;
+mod stream;
+mod types;
+
+/// What nearly every module needs.
+mod prelude {
+    pub(crate) use std::ptr::null_mut;
+
+    pub(crate) use vgpu_cuda::*;
+
+    pub(crate) use crate::context::{current, resolve};
+    pub(crate) use crate::declare::{fetch, put};
+    pub(crate) use crate::driver::driver;
+    pub(crate) use crate::error::*;
+    pub(crate) use crate::types::*;
+}

@@ -1,8 +1,14 @@
 /* The CUDA runtime: its C API, the C++ forms of it, and in CUDA code the device library. */
 #pragma once
+#define __CUDA_RUNTIME_H__
 
 #ifdef __CUDA__
 #include "vgpu/device.h"
 #endif
 
-#include "vector_types.h"
+#include "cuda_runtime_api.h"
+#include "driver_functions.h"
+
+#ifdef __cplusplus
+#include "vgpu/runtime_overloads.h"
+#endif

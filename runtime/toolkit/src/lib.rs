@@ -1,5 +1,5 @@
 //! The CUDA C++ toolchain: `vgpu cc`, which takes nvcc's flags and drives clang with the headers in
-//! `include/`. It knows nothing of devices, and depends on no other vGPU crate.
+//! `include/`. It knows nothing of devices, and of vGPU may depend only on `vgpu-cuda`.
 #![forbid(unsafe_code)]
 
 pub mod cc;

@@ -6,7 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use vgpu_cuda::CUDA_VERSION;
+
 use crate::Error;
+
+/// The CUDA release that the headers and libraries follow.
+pub(crate) const RELEASE: (i32, i32) = (CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
 
 /// An installed toolkit: a folder with `include/` and, for linking, `lib/`.
 #[derive(Clone, Debug)]
@@ -39,7 +44,8 @@ impl Toolkit {
         self.home.join("include")
     }
 
-    pub(crate) fn lib(&self) -> PathBuf {
+    /// The folder of the libraries.
+    pub fn lib(&self) -> PathBuf {
         self.home.join("lib")
     }
 
@@ -55,6 +61,9 @@ impl Toolkit {
         let mut clang = self.clang();
         clang.args(["-x", "cuda", "-nocudainc", "-nocudalib", "--no-offload-new-driver"]);
         clang.arg(cuda_path).args(["-Xclang", "-target-sdk-version=12.0", "-D__CUDACC__"]);
+        for (part, number) in [("MAJOR", RELEASE.0), ("MINOR", RELEASE.1), ("BUILD", 0)] {
+            clang.arg(format!("-D__CUDACC_VER_{part}__={number}"));
+        }
         clang.arg(format!("--cuda-gpu-arch=sm_{}", options.arch));
         // nvcc accepts both, and much CUDA code relies on it.
         clang.args(["-Wno-c++11-narrowing", "-Wno-register", "-Qunused-arguments"]);

@@ -146,7 +146,10 @@ impl Build {
             .clang_flags
             .extend(self.options.host_flags.iter().filter(preprocessor).map(Into::into));
         let ptx = self.toolkit.compile_file(source, &options)?;
-        eprint!("{}", ptx.warnings);
+        // A host pass would repeat the warnings.
+        if self.options.goal == Goal::Ptx {
+            eprint!("{}", ptx.warnings);
+        }
         Ok(ptx.text)
     }
 

@@ -30,7 +30,10 @@ fn run(options: Options) -> Result<ExitCode, Error> {
     let text = match options.goal {
         Goal::Help => options::help(),
         // Makefiles look for nvcc's `release X.Y`.
-        Goal::Version => format!("vgpu cc {}, for CUDA release 12.0\n", env!("CARGO_PKG_VERSION")),
+        Goal::Version => {
+            let (major, minor) = crate::toolkit::RELEASE;
+            format!("vgpu cc {}, for CUDA release {major}.{minor}\n", env!("CARGO_PKG_VERSION"))
+        }
         _ => return build::Build { toolkit: Toolkit::locate()?, options }.run(),
     };
     // A reader that stops early, such as `head`, is no failure.

@@ -1,0 +1,6 @@
+//! `vgpu cc` as its users meet it. `ptx` needs only clang; the rest run what `make dist` built.
+
+mod command;
+mod ptx;
+mod running;
+mod workshop;

@@ -1,0 +1,26 @@
+//! Builds the programs in `programs/`, which check their own results, and runs them.
+
+use crate::workshop::Workshop;
+
+macro_rules! programs {
+    ($($name:ident $flags:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            let shop = Workshop::with(&[
+                ("check.h", include_str!("programs/check.h")),
+                ("a.cu", include_str!(concat!("programs/", stringify!($name), ".cu"))),
+            ]);
+            shop.cc(concat!("a.cu ", $flags));
+            let output = shop.run("a.out");
+            assert!(output.ends_with("PASSED\n"), "{output}");
+        }
+    )*};
+}
+
+programs! {
+    errors "-lineinfo",
+    intrinsics "-std=c++11",
+    math "-O0",
+    memory "-std=c++20",
+    streams "--default-stream per-thread",
+}
