@@ -46,7 +46,7 @@ impl Scope {
     }
 
     pub fn kubectl(&self, args: &[&str]) -> Cmd {
-        kubectl(args).arg("--namespace").arg(&self.namespace)
+        kubectl(&[&["--namespace", &self.namespace], args].concat())
     }
 
     #[track_caller]

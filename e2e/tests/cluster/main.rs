@@ -2,6 +2,7 @@
 
 mod install;
 mod jobs;
+mod plugin;
 mod pods;
 mod programs;
 mod validation;
