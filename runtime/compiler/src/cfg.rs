@@ -116,7 +116,7 @@ impl Cfg {
     }
 }
 
-fn reverse_postorder(f: &Function) -> Vec<BlockId> {
+pub fn reverse_postorder(f: &Function) -> Vec<BlockId> {
     let mut seen = vec![false; f.blocks.len()];
     let mut order = Vec::new();
     // The later block is visited first, which keeps the source's order where there is a choice.

@@ -1,6 +1,8 @@
 //! The compiler's form of a kernel: one thread's program, in SSA with block parameters.
 
 mod build;
+mod cursor;
+mod eval;
 mod op;
 mod print;
 
@@ -9,6 +11,8 @@ use std::ops::{Index, IndexMut};
 use smallvec::SmallVec;
 
 pub use build::{Builder, Var};
+pub use cursor::{Cursor, rewrite};
+pub use eval::eval;
 pub use op::*;
 
 /// A translated kernel, with every call inlined or turned into jumps.
@@ -150,6 +154,55 @@ impl Function {
         match self[value].op {
             Op::Const(bits) => Some(bits),
             _ => None,
+        }
+    }
+
+    /// Every instruction that is in a block.
+    pub fn placed(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.iter().flat_map(|block| &block.insts).map(|&value| &self[value])
+    }
+
+    /// The block of each instruction and parameter.
+    pub fn homes(&self) -> Vec<BlockId> {
+        let mut homes = vec![ENTRY; self.insts.len()];
+        for block in self.block_ids() {
+            for value in self[block].params.iter().chain(&self[block].insts) {
+                homes[value.index()] = block;
+            }
+        }
+        homes
+    }
+
+    /// The operands of `value`, if it is this operation.
+    pub fn as_binary(&self, value: Value, op: Binary) -> Option<(Value, Value)> {
+        let inst = &self[value];
+        (inst.op == Op::Binary(op)).then(|| (inst.args[0], inst.args[1]))
+    }
+
+    /// As [`Self::as_binary`], with a constant second operand.
+    pub fn as_immediate(&self, value: Value, op: Binary) -> Option<(Value, u64)> {
+        self.as_binary(value, op).and_then(|(a, b)| Some((a, self.constant(b)?)))
+    }
+
+    /// A few values whose sum is `value`.
+    pub fn terms(&self, value: Value) -> Vec<Value> {
+        const MOST: usize = 8;
+        let (mut terms, mut pending) = (Vec::new(), vec![value]);
+        while let Some(term) = pending.pop() {
+            match self.as_binary(term, Binary::Add) {
+                Some((a, b)) if terms.len() + pending.len() + 2 <= MOST => pending.extend([b, a]),
+                _ => terms.push(term),
+            }
+        }
+        terms
+    }
+
+    /// The type of each part that a load, store or atomic moves, and the number of parts.
+    pub fn moved(&self, inst: &Inst) -> (Ty, u32) {
+        match inst.op {
+            Op::Load { parts, .. } => (inst.ty, parts.into()),
+            Op::Store(_) => (self[inst.args[1]].ty, inst.args.len() as u32 - 1),
+            _ => (inst.ty, 1),
         }
     }
 

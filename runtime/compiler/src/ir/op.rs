@@ -83,6 +83,19 @@ pub enum Op {
 
     /// A block's parameter. The rest are made by passes, never by translation.
     Param,
+    /// The kernel's argument at this byte offset.
+    Argument(u32),
+    /// `(pointer)`: itself if it is in the arena and aligned to this many bytes, and otherwise an
+    /// address that faults with the right error.
+    Confine(u8),
+    /// `(condition)`
+    FaultIfMisaligned,
+    /// `(value)`: what the value was when this thread left every loop deeper than this.
+    Keep(u32),
+    /// `(value, lane)`: that lane's value, whether or not it is running.
+    Permute,
+    /// `(vote) -> I32`: a bit for each lane of the warp, whether or not it is running.
+    Votes,
     /// This thread's word in the context array at this byte offset.
     Restore(u32),
     Save(u32),
@@ -106,9 +119,11 @@ pub enum Special {
     Window(Space),
     /// `I64`: the address of a module's `.global` or `.const` variable.
     Variable(u32),
+    /// `I32`: the lanes that the free schedule is running. Translation never makes it.
+    Scheduled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Unary {
     Popcount,
     /// Zero gives the width.
@@ -126,7 +141,7 @@ pub enum Unary {
 }
 
 /// `And`, `Or` and `Xor` also take `I1`. Floats round to nearest, keep subnormals and never fuse.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Binary {
     Add,
     Sub,
@@ -158,8 +173,15 @@ pub enum Binary {
     FMax,
 }
 
+impl Binary {
+    /// The second operand's type, given the first's.
+    pub fn second_operand(self, first: Ty) -> Ty {
+        if matches!(self, Binary::Shl | Binary::LShr | Binary::AShr) { Ty::I32 } else { first }
+    }
+}
+
 /// For greater, swap the operands. For the unordered forms, negate the opposite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Compare {
     Eq,
     Ne,
@@ -175,7 +197,7 @@ pub enum Compare {
     FUnordered,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Convert {
     /// These three take any widths, `I1` too.
     ZExt,
@@ -249,10 +271,46 @@ impl Op {
     /// Whether the result depends on the operands and the thread alone.
     pub fn is_pure(self) -> bool {
         use Op::*;
-        matches!(
-            self,
-            Const(_) | Special(_) | Unary(_) | Binary(_) | Fma | Compare(_) | Select | Convert(_)
-        )
+        self.is_leaf()
+            || matches!(
+                self,
+                Unary(_) | Binary(_) | Fma | Compare(_) | Select | Convert(_) | Confine(_)
+            )
+    }
+
+    /// Whether it is pure and has no operands.
+    pub fn is_leaf(self) -> bool {
+        matches!(self, Op::Const(_) | Op::Special(_) | Op::Argument(_))
+    }
+
+    /// The space that it reads or writes, at its first operand.
+    pub fn space(self) -> Option<Space> {
+        match self {
+            Op::Load { access, .. } | Op::Store(access) => Some(access.space),
+            Op::Atomic(space, _) => Some(space),
+            _ => None,
+        }
+    }
+
+    pub fn is_volatile(self) -> bool {
+        matches!(self, Op::Load { access, .. } | Op::Store(access) if access.order == Order::Volatile)
+    }
+
+    pub fn reads_floats(self) -> bool {
+        match self {
+            Op::Compare(compare) => compare >= Compare::FEq,
+            Op::Convert(convert) => convert >= Convert::FToS,
+            _ => self.gives_float(),
+        }
+    }
+
+    pub fn gives_float(self) -> bool {
+        match self {
+            Op::Unary(unary) => unary >= Unary::FNeg,
+            Op::Binary(binary) => binary >= Binary::FAdd,
+            Op::Convert(convert) => matches!(convert, Convert::SToF | Convert::UToF | Convert::FToF),
+            _ => self == Op::Fma,
+        }
     }
 
     /// Whether it must run even if nothing uses its result.
@@ -261,7 +319,7 @@ impl Op {
         match self {
             Load { access, .. } => access.order == Order::Volatile,
             Store(_) | Atomic(..) | Fence | Host { .. } | Barrier(_) | Yield => true,
-            Shuffle | Ballot | WarpSync | Save(_) | SaveUniform(_) => true,
+            Shuffle | Ballot | WarpSync | Save(_) | SaveUniform(_) | FaultIfMisaligned => true,
             _ => false,
         }
     }

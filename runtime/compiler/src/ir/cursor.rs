@@ -1,0 +1,63 @@
+//! Rewrites a function one instruction at a time.
+
+use super::{Binary, BlockId, Compare, Convert, Function, Op, Ty, Value};
+
+/// Appends instructions to a block.
+pub struct Cursor<'f> {
+    pub f: &'f mut Function,
+    pub block: BlockId,
+    pub line: u32,
+}
+
+impl<'f> Cursor<'f> {
+    pub fn new(f: &'f mut Function, block: BlockId) -> Self {
+        Cursor { f, block, line: 0 }
+    }
+
+    pub fn emit(&mut self, op: Op, ty: Ty, args: &[Value]) -> Value {
+        let value = self.f.append(self.block, op, ty, args);
+        self.f.lines[value.index()] = self.line;
+        value
+    }
+
+    pub fn constant(&mut self, ty: Ty, bits: u64) -> Value {
+        self.emit(Op::Const(bits & ty.ones()), ty, &[])
+    }
+
+    pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        self.emit(Op::Binary(op), self.f[a].ty, &[a, b])
+    }
+
+    pub fn immediate(&mut self, op: Binary, a: Value, bits: u64) -> Value {
+        let b = self.constant(op.second_operand(self.f[a].ty), bits);
+        self.binary(op, a, b)
+    }
+
+    pub fn compare(&mut self, op: Compare, a: Value, bits: u64) -> Value {
+        let b = self.constant(self.f[a].ty, bits);
+        self.emit(Op::Compare(op), Ty::I1, &[a, b])
+    }
+
+    pub fn convert(&mut self, op: Convert, to: Ty, a: Value) -> Value {
+        self.emit(Op::Convert(op), to, &[a])
+    }
+}
+
+/// Visits each instruction after those that it uses, with its operands already replaced. `visit`
+/// may append instructions, and returns the value that takes its place, or `None` to keep it.
+pub fn rewrite(f: &mut Function, mut visit: impl FnMut(&mut Cursor, Value) -> Option<Value>) {
+    let mut replaced: Vec<Value> = (0..f.insts.len() as u32).map(Value).collect();
+    for block in crate::cfg::reverse_postorder(f) {
+        for value in std::mem::take(&mut f[block].insts) {
+            for arg in &mut f[value].args {
+                *arg = replaced[arg.index()];
+            }
+            let line = f.lines[value.index()];
+            match visit(&mut Cursor { f, block, line }, value) {
+                Some(new) => replaced[value.index()] = new,
+                None => f[block].insts.push(value),
+            }
+        }
+        f[block].end.map_uses(|value| replaced[value.index()]);
+    }
+}

@@ -1,0 +1,115 @@
+//! Puts loops in the form that the shape analysis needs, and makes their counters uniform.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::loops::Loops;
+use crate::analysis::shape::{Scope, Shapes, Structure};
+use crate::cfg::Cfg;
+use crate::ir::{Binary, BlockId, Cursor, Edge, End, Function, Inst, Op, Value};
+
+/// Gives a reducible function one empty exit block. Gives each loop one edge in, and one edge back
+/// from a block that does nothing else. A value used after its loop goes through [`Op::Keep`].
+pub fn canonicalise(f: &mut Function) {
+    unify_exits(f);
+    let cfg = Cfg::new(f);
+    for &header in cfg.order() {
+        let (inside, outside): (Vec<BlockId>, Vec<BlockId>) =
+            cfg.preds(header).iter().partition(|&&pred| cfg.dominates(header, pred));
+        if !inside.is_empty() {
+            funnel(f, &inside, header);
+            funnel(f, &outside, header);
+        }
+    }
+    keep_escaping(f);
+}
+
+pub fn unify_exits(f: &mut Function) -> BlockId {
+    let exit = f.add_block();
+    let ends: Vec<bool> = f.blocks.iter().map(|b| b.end == End::Exit && b.insts.is_empty()).collect();
+    for block in &mut f.blocks[..exit.index()] {
+        if block.end == End::Exit {
+            block.end = End::Jump(Edge::to(exit));
+        }
+        for edge in block.end.edges_mut().iter_mut().filter(|edge| ends[edge.to.index()]) {
+            *edge = Edge::to(exit);
+        }
+        if let End::Branch(_, [yes, no]) = &block.end
+            && yes == no
+        {
+            block.end = End::Jump(yes.clone());
+        }
+    }
+    exit
+}
+
+/// Sends the edges from `sources` to `target` through one new block.
+fn funnel(f: &mut Function, sources: &[BlockId], target: BlockId) {
+    let funnel = f.add_block();
+    let mut args = Vec::new();
+    if sources.len() > 1 {
+        args = f[target].params.clone().iter().map(|&p| f.add_param(funnel, f[p].ty)).collect();
+    }
+    for &source in sources {
+        for edge in f[source].end.edges_mut().iter_mut().filter(|edge| edge.to == target) {
+            edge.to = funnel;
+            if sources.len() == 1 {
+                args = std::mem::take(&mut edge.args);
+            }
+        }
+    }
+    f[funnel].end = End::Jump(Edge { to: target, args });
+}
+
+fn keep_escaping(f: &mut Function) {
+    let loops = Loops::new(f, &Cfg::new(f));
+    let homes = f.homes();
+    let mut keeps: FxHashMap<(Value, u32), Value> = FxHashMap::default();
+    let mut kept = |f: &mut Function, value: Value, user: BlockId| {
+        let home = homes[value.index()];
+        let left = loops.around(home).take_while(|&header| !loops.contains(header, user));
+        let Some(outermost) = left.last() else { return value };
+        let depth = loops.depth(outermost) - 1;
+        *keeps
+            .entry((value, depth))
+            .or_insert_with(|| f.append(home, Op::Keep(depth), f[value].ty, &[value]))
+    };
+    for &block in loops.order() {
+        for inst in f[block].insts.clone() {
+            f[inst].args = f[inst].args.clone().iter().map(|&arg| kept(f, arg, block)).collect();
+        }
+        let mut end = std::mem::take(&mut f[block].end);
+        end.map_uses(|value| kept(f, value, block));
+        f[block].end = end;
+    }
+}
+
+/// Rewrites a per-thread counter with a uniform step as its start plus a uniform counter. The sum
+/// keeps the start's shape, needs no vector, and can be recomputed after a barrier.
+pub fn split_counters(f: &mut Function, threads: u32) {
+    let structure = Structure::new(f, threads);
+    let shapes = Shapes::new(f, &structure, Scope::Block);
+    let known = f.insts.len();
+    for header in structure.loops.headers() {
+        let (before, latch) = (structure.cfg.idom(header), structure.loops.latch(header));
+        for (index, param) in f[header].params.clone().into_iter().enumerate() {
+            let [start, next] = [before, latch].map(|block| f[block].end.edges()[0].args[index]);
+            let mut steps = f.terms(next);
+            let Some(own) = steps.iter().position(|&term| term == param) else { continue };
+            steps.remove(own);
+            let uniform = |&term: &Value| term.index() < known && shapes.is_uniform(term);
+            if uniform(&start) || !steps.iter().all(uniform) {
+                continue;
+            }
+            let ty = f[param].ty;
+            let counter = f.make(Op::Param, ty, &[]);
+            f[header].params[index] = counter;
+            f[param] = Inst { op: Op::Binary(Binary::Add), ty, args: [start, counter][..].into() };
+            f[header].insts.insert(0, param);
+            let zero = Cursor::new(f, before).constant(ty, 0);
+            let mut cursor = Cursor::new(f, latch);
+            let next = steps.iter().fold(counter, |sum, &step| cursor.binary(Binary::Add, sum, step));
+            f[before].end.edges_mut()[0].args[index] = zero;
+            f[latch].end.edges_mut()[0].args[index] = next;
+        }
+    }
+}

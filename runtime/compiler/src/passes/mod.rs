@@ -1,0 +1,78 @@
+//! The passes that turn a translated kernel into regions that are ready for vector code.
+
+pub mod cleanup;
+mod confine;
+pub mod layout;
+pub mod loops;
+mod pin;
+mod rules;
+mod simplify;
+mod spin;
+
+use layout::Layout;
+use simplify::simplify;
+
+use crate::analysis::loops::irreducible_targets;
+use crate::cfg::Cfg;
+use crate::ir::{Function, Kernel, Op, Space, Special};
+use crate::regions::{self, Regions};
+
+pub struct Program {
+    /// Each in canonical form.
+    pub regions: Regions,
+    pub lockstep: bool,
+    pub layout: Layout,
+    pub local_bytes: u64,
+    pub params_in_arena: bool,
+}
+
+pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
+    let dense = Layout::dense(block);
+    simplify(&mut kernel.body, dense.threads());
+    pin::pin_thread_ids(&mut kernel.body);
+
+    let mut layout = Layout::padded(&kernel.body, block);
+    let (mut body, mut local_bytes) = prepare(&kernel, layout);
+    let in_step = is_reducible(&body).then(|| regions::lockstep(body.clone(), layout)).flatten();
+    let lockstep = in_step.is_some();
+    if !lockstep && layout != dense {
+        layout = dense;
+        (body, local_bytes) = prepare(&kernel, layout);
+    }
+    let param_window = Op::Special(Special::Window(Space::Param));
+    let params_in_arena = body.placed().any(|inst| inst.op == param_window);
+    let mut regions = in_step.unwrap_or_else(|| regions::free(body, layout));
+    for region in &mut regions.regions {
+        simplify(&mut region.body, layout.threads());
+        loops::canonicalise(&mut region.body);
+    }
+    Program { regions, lockstep, layout, local_bytes, params_in_arena }
+}
+
+/// Returns the body, in canonical form if it is reducible, and the block's local bytes.
+fn prepare(kernel: &Kernel, layout: Layout) -> (Function, u64) {
+    let threads = layout.threads();
+    let mut kernel = Kernel { body: kernel.body.clone(), ..*kernel };
+    confine::check_windows(&mut kernel.body, threads);
+    let local_bytes = layout.apply(&mut kernel);
+    let mut f = kernel.body;
+    simplify(&mut f, threads);
+    if is_reducible(&f) {
+        loops::canonicalise(&mut f);
+        loops::split_counters(&mut f, threads);
+        simplify(&mut f, threads);
+    }
+    confine::confine_global(&mut f, threads);
+    simplify(&mut f, threads);
+    if is_reducible(&f) {
+        loops::canonicalise(&mut f);
+        spin::yield_in_spin_loops(&mut f);
+    } else {
+        spin::yield_before_observing(&mut f);
+    }
+    (f, local_bytes)
+}
+
+fn is_reducible(f: &Function) -> bool {
+    irreducible_targets(&Cfg::new(f)).next().is_none()
+}
