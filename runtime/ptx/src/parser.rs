@@ -1,0 +1,209 @@
+//! The parser's state, and the directives of a module.
+
+use crate::lex::{Lexer, Token};
+use crate::scope::{Binding, Scopes};
+use crate::*;
+
+pub struct Parser<'a> {
+    pub lexer: Lexer<'a>,
+    /// The first token that has not been taken.
+    pub token: Token<'a>,
+    pub module: Module<'a>,
+    pub scopes: Scopes<'a>,
+    /// The function being read.
+    pub function: Function<'a>,
+    pub initial_bytes: usize,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Result<Self> {
+        let mut lexer = Lexer::new(text);
+        Ok(Parser {
+            token: lexer.next()?,
+            lexer,
+            module: Module::default(),
+            scopes: Scopes::default(),
+            function: Function::default(),
+            initial_bytes: 0,
+            depth: 0,
+        })
+    }
+
+    pub fn advance(&mut self) -> Result<()> {
+        self.token = self.lexer.next()?;
+        Ok(())
+    }
+
+    pub fn fail<T>(&self, message: impl Into<String>) -> Result<T> {
+        Err(Error { line: self.lexer.line, message: message.into() })
+    }
+
+    pub fn expected<T>(&self, what: &str) -> Result<T> {
+        self.fail(format!("expected {what}, but found {}", self.token))
+    }
+
+    #[inline]
+    pub fn at(&self, mark: &str) -> bool {
+        matches!(self.token, Token::Mark(found) if found == mark)
+    }
+
+    #[inline]
+    pub fn take(&mut self, mark: &str) -> Result<bool> {
+        if self.at(mark) { self.advance().map(|()| true) } else { Ok(false) }
+    }
+
+    pub fn take_directive(&mut self, name: &str) -> Result<bool> {
+        if self.token == Token::Directive(name) { self.advance().map(|()| true) } else { Ok(false) }
+    }
+
+    #[inline]
+    pub fn expect(&mut self, mark: &str) -> Result<()> {
+        if self.take(mark)? { Ok(()) } else { self.expected(&format!("`{mark}`")) }
+    }
+
+    pub fn name(&mut self) -> Result<&'a str> {
+        let Token::Word(name) = self.token else { return self.expected("a name") };
+        self.advance()?;
+        Ok(name)
+    }
+
+    /// A literal that counts something.
+    pub fn count(&mut self) -> Result<u32> {
+        match self.token {
+            Token::Number(Constant::Integer(n @ 0..=0xffff_ffff)) => {
+                self.advance().map(|()| n as u32)
+            }
+            _ => self.expected("a whole number of at most 32 bits"),
+        }
+    }
+
+    /// One or more items, with commas between them.
+    pub fn commas<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::with_capacity(4);
+        loop {
+            items.push(item(self)?);
+            if !self.take(",")? {
+                return Ok(items);
+            }
+        }
+    }
+
+    /// Any number of items, and then `close`.
+    pub fn list<T>(
+        &mut self,
+        close: &str,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let items = if self.at(close) { Vec::new() } else { self.commas(item)? };
+        self.expect(close)?;
+        Ok(items)
+    }
+
+    /// Every recursion of the parser passes through here.
+    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_NESTING {
+            return self.fail(format!("nesting is deeper than the limit of {MAX_NESTING}"));
+        }
+        self.depth += 1;
+        let result = inner(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Skips to just after `mark`.
+    pub fn skip_past(&mut self, mark: &str) -> Result<()> {
+        while !self.at(mark) && self.token != Token::End {
+            self.advance()?;
+        }
+        self.expect(mark)
+    }
+
+    pub fn module(mut self) -> Result<Module<'a>> {
+        self.header()?;
+        while self.token != Token::End {
+            match self.token {
+                Token::Directive("file") => self.file()?,
+                Token::Directive("section") => self.skip_past("}")?,
+                Token::Directive("pragma") => self.skip_past(";")?,
+                Token::Directive("alias") => self.alias()?,
+                Token::Mark(";") => self.advance()?,
+                _ => self.declaration()?,
+            }
+        }
+        Ok(self.module)
+    }
+
+    fn header(&mut self) -> Result<()> {
+        if !self.take_directive("version")? {
+            return self.expected("`.version`, with which PTX starts");
+        }
+        let numbers = self.lexer.text[self.lexer.start..self.lexer.end].split_once('.');
+        match numbers.map(|(major, minor)| (major.parse(), minor.parse())) {
+            Some((Ok(major), Ok(minor))) => self.module.version = (major, minor),
+            _ => return self.expected("a version such as 8.0"),
+        }
+        self.advance()?;
+        if !self.take_directive("target")? {
+            return self.expected("`.target`");
+        }
+        self.module.target = self.commas(Self::name)?[0];
+        if self.take_directive("address_size")? {
+            if self.token != Token::Number(Constant::Integer(64)) {
+                return self.fail("only `.address_size 64` is supported");
+            }
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    pub fn file(&mut self) -> Result<()> {
+        self.advance()?;
+        let index = self.count()?;
+        if !matches!(self.token, Token::Text(_)) {
+            return self.expected("a path");
+        }
+        // A folder may come first.
+        while let Token::Text(path) = self.token {
+            self.module.files.insert(index, path);
+            self.advance()?;
+        }
+        while self.take(",")? {
+            self.integer()?;
+        }
+        Ok(())
+    }
+
+    fn alias(&mut self) -> Result<()> {
+        self.advance()?;
+        let alias = self.function_name()?;
+        self.expect(",")?;
+        let original = self.function_name()?;
+        let functions = &mut self.module.functions;
+        if functions[alias.index()].body.is_some() || functions[original.index()].body.is_none() {
+            return self.fail("`.alias` takes a function with no body, and then one with a body");
+        }
+        functions[alias.index()].alias = Some(original);
+        self.expect(";")
+    }
+
+    fn function_name(&mut self) -> Result<FunctionId> {
+        let name = self.name()?;
+        match self.lookup(name) {
+            Some(Binding::Function(id)) => Ok(id),
+            _ => self.fail(format!("`{name}` is not a function")),
+        }
+    }
+
+    fn declaration(&mut self) -> Result<()> {
+        let external = self.take_directive("extern")?;
+        while let Token::Directive("visible" | "weak" | "common") = self.token {
+            self.advance()?;
+        }
+        match self.token {
+            Token::Directive("entry" | "func") => self.function(),
+            Token::Directive("global" | "const" | "shared") => self.variables(external),
+            _ => self.expected("a function, or a `.global`, `.const` or `.shared` variable"),
+        }
+    }
+}
