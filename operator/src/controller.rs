@@ -7,11 +7,12 @@ use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::events::v1::Event;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 use k8s_openapi::jiff::Timestamp;
 use kube::api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::core::Status;
 use kube::runtime::controller::{self, Action};
-use kube::runtime::events::{Event, EventType, Recorder};
 use kube::runtime::{WatchStreamExt, applier, reflector, watcher};
 use kube::{Api, Client, Resource, ResourceExt};
 use serde_json::json;
@@ -34,7 +35,6 @@ struct Context {
     client: Client,
     settings: Settings,
     cache: Cache,
-    recorder: Recorder,
 }
 
 /// Reconciles every `VGPUJob` in the cluster until dropped.
@@ -52,8 +52,7 @@ pub async fn run(client: Client, settings: Settings) {
         .map_ok(|job| Key::from_obj(&job));
     let cache = Cache::default();
     let queue = stream::select(jobs, cache.watch(&client));
-    let recorder = Recorder::new(client.clone(), MANAGER.into());
-    let context = Arc::new(Context { client, settings, cache, recorder });
+    let context = Arc::new(Context { client, settings, cache });
     info!(image = context.settings.image, "watching VGPUJobs");
     applier(
         |job, context| async move { context.reconcile(&job).await }.boxed(),
@@ -143,14 +142,24 @@ impl Context {
         };
         let (phase, Cause { reason, message }) = (update.status.phase, notice.cause);
         info!(parent: None, "{}: {phase:?}, {reason}: {message:?}", full_name(job));
+        // Not kube's Recorder, which would fold a later transition into an earlier one of the same
+        // reason, and drop its message.
         let event = Event {
-            type_: if notice.is_warning { EventType::Warning } else { EventType::Normal },
-            reason,
+            metadata: ObjectMeta {
+                generate_name: Some(format!("{}-", job.name_any())),
+                ..ObjectMeta::default()
+            },
+            regarding: Some(job.object_ref(&())),
+            event_time: Some(MicroTime(Timestamp::now())),
+            type_: Some(if notice.is_warning { "Warning" } else { "Normal" }.into()),
+            reason: Some(reason),
             note: Some(message),
-            action: "Reconcile".into(),
-            secondary: None,
+            action: Some("Reconcile".into()),
+            reporting_controller: Some(MANAGER.into()),
+            reporting_instance: Some(MANAGER.into()),
+            ..Event::default()
         };
-        self.recorder.publish(&event, &job.object_ref(&())).await
+        self.api(job).create(&PostParams::default(), &event).await.map(drop)
     }
 
     async fn delete(&self, job: &StoredJob) -> kube::Result<()> {

@@ -418,7 +418,7 @@ spec:
                         rule: self.file.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*[.](npy|png)$')
                       - message: colormap and range are for a .png file
                         rule: self.file.endsWith('.png') || !(has(self.colormap) || has(self.range))
-                    maxItems: 16
+                    maxItems: 12
                     type: array
                     x-kubernetes-list-map-keys:
                     - file
@@ -441,7 +441,7 @@ spec:
                       rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
                   source:
                     description: CUDA C++ that defines the kernels.
-                    maxLength: 262144
+                    maxLength: 200000
                     minLength: 1
                     type: string
                   steps:
@@ -1008,8 +1008,18 @@ spec:
                 description: "How a `program` ended: its outputs' checksums, or its error with the file and line."
                 nullable: true
                 properties:
+                  checksPassed:
+                    description: How many of the program's checks held.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  device:
+                    description: The device that ran the program.
+                    nullable: true
+                    type: string
                   error:
-                    description: Why a `program` failed.
+                    description: Why the run failed, if it did.
                     nullable: true
                     properties:
                       file:
@@ -1033,11 +1043,12 @@ spec:
                     - message
                     type: object
                   outputs:
+                    description: The files that were written.
                     items:
                       description: A file that a `program` wrote.
                       properties:
                         checksum:
-                          description: The checksum, as `vgpu run` prints it.
+                          description: "`sha256:` and the SHA-256 of the file."
                           type: string
                         file:
                           description: The file's name in the output directory.
@@ -1051,6 +1062,11 @@ spec:
                       - name
                       type: object
                     type: array
+                  seconds:
+                    description: The time that the steps took.
+                    format: double
+                    nullable: true
+                    type: number
                 type: object
               startTime:
                 description: When the job's container first ran.

@@ -61,8 +61,10 @@ fn a_job_is_suspended_resumed_and_deleted_with_its_pods() {
         let status = scope.job_reaches("paused", if suspend { "Suspended" } else { "Running" });
         assert_eq!(status["failures"], 0);
     }
-    let events = scope.events_until("paused", "Running");
-    assert_eq!(events[..2], ["Normal Suspended", "Normal Starting"]);
+    let mut events = scope.events_until("paused", "Running");
+    // A pod that starts quickly is never seen starting.
+    events.retain(|event| event != "Normal Starting");
+    assert_eq!(events, ["Normal Suspended", "Normal Running"].repeat(2));
     scope.kubectl(&["delete", "vgpujob", "paused"]).ok();
     eventually("the pods to go", || scope.pods_of("paused").is_empty().then_some(()));
 }
