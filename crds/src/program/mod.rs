@@ -28,7 +28,7 @@ pub struct Program {
     pub params: BTreeMap<String, serde_json::Number>,
 
     /// CUDA C++ that defines the kernels.
-    #[schemars(length(min = 1, max = 262_144))]
+    #[schemars(length(min = 1, max = 200_000))]
     pub source: String,
 
     /// Arrays in device memory, by name.
@@ -42,7 +42,7 @@ pub struct Program {
 
     /// Files to write after the last step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 16))]
+    #[schemars(length(max = 12))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["file"]))]
     pub outputs: Vec<Output>,
 

@@ -1,1 +1,35 @@
-//! The safe API.
+//! A safe API for a vGPU device: [`Device`], [`Buffer`], [`Module`], [`Kernel`] and [`Stream`].
+//!
+//! It reaches the device only through `libcuda.so.1`, loaded at run time, so the same code serves a
+//! CPU slice and a card. It may depend on cudarc and the toolkit, never on the engine or Kubernetes.
+//!
+//! ```no_run
+//! use vgpu_runtime::{Device, LaunchConfig};
+//!
+//! let device = Device::new(0)?;
+//! let source = "__global__ void scale(float *a, float by) { a[threadIdx.x] *= by; }";
+//! let scale = device.compile(source, "scale.cu")?.kernel("scale")?;
+//! let data = device.upload(&[1.0f32, 2.0, 3.0])?;
+//! let config = LaunchConfig::new([1, 1, 1], [3, 1, 1]);
+//! device.stream()?.launch(&scale, config, &[(&data).into(), 0.5.into()])?;
+//! assert_eq!(data.to_vec::<f32>()?, [0.5, 1.0, 1.5]);
+//! # Ok::<(), vgpu_runtime::Error>(())
+//! ```
+
+mod argument;
+mod buffer;
+mod device;
+mod error;
+mod module;
+mod scalar;
+mod signature;
+mod stream;
+
+pub use argument::{Arg, ArgKind};
+pub use buffer::Buffer;
+pub use device::{Device, MemoryInfo, Properties};
+pub use error::{DriverError, Error, Result};
+pub use module::{Kernel, Module};
+pub use scalar::{Element, Number, Scalar};
+pub use signature::{Param, Signature};
+pub use stream::{LaunchConfig, Stream};

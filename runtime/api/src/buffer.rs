@@ -1,0 +1,111 @@
+//! Device memory.
+
+use cudarc::driver::{result, sys};
+
+use crate::error::failed_to;
+use crate::{Device, Element, Error, MemoryInfo, Result, Scalar};
+
+/// An allocation on a device, freed on drop.
+///
+/// Reads and writes wait for the work that is already in the device's streams.
+#[derive(Debug)]
+pub struct Buffer {
+    pub(crate) device: Device,
+    pub(crate) address: sys::CUdeviceptr,
+    size: usize,
+    element: Option<Scalar>,
+}
+
+impl Device {
+    /// `size` bytes of zeros, which a kernel may take as a pointer of any type.
+    pub fn malloc(&self, size: usize) -> Result<Buffer> {
+        self.allocate(size, None)?.zeroed()
+    }
+
+    /// `len` zeros, which a kernel may take only as a pointer to `element`.
+    pub fn zeros(&self, element: Scalar, len: usize) -> Result<Buffer> {
+        self.allocate(len.saturating_mul(element.size()), Some(element))?.zeroed()
+    }
+
+    /// A copy of `values` on the device.
+    pub fn upload<T: Element>(&self, values: &[T]) -> Result<Buffer> {
+        let buffer = self.allocate(size_of_val(values), Some(T::SCALAR))?;
+        buffer.write(0, bytemuck::cast_slice(values))?;
+        Ok(buffer)
+    }
+
+    fn allocate(&self, size: usize, element: Option<Scalar>) -> Result<Buffer> {
+        self.bind()?;
+        // SAFETY: no caller lets the memory be read before writing it. The driver refuses 0 bytes.
+        match unsafe { result::malloc_sync(size.max(1)) } {
+            Ok(address) => Ok(Buffer { device: self.clone(), address, size, element }),
+            Err(result::DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
+                let MemoryInfo { free, total } = self.memory()?;
+                Err(Error::OutOfMemory { wanted: size, free, total })
+            }
+            Err(cause) => Err(failed_to("allocate device memory")(cause)),
+        }
+    }
+}
+
+impl Buffer {
+    /// The size in bytes.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The type of the elements, unless the buffer came from [`Device::malloc`].
+    pub fn element(&self) -> Option<Scalar> {
+        self.element
+    }
+
+    /// Copies `bytes` into the buffer, `offset` bytes from its start.
+    pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let address = self.locate(offset, bytes.len())?;
+        // SAFETY: the range is inside the allocation, and the driver is done with `bytes` on return.
+        unsafe { result::memcpy_htod_sync(address, bytes) }.map_err(failed_to("copy to the device"))
+    }
+
+    /// Fills `bytes` from the buffer, `offset` bytes from its start.
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let address = self.locate(offset, bytes.len())?;
+        // SAFETY: the range is inside the allocation, and the copy is complete on return.
+        unsafe { result::memcpy_dtoh_sync(bytes, address) }
+            .map_err(failed_to("copy from the device"))
+    }
+
+    /// A copy of the elements on the host.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        if let Some(actual) = self.element.filter(|&actual| actual != T::SCALAR) {
+            return Err(Error::ElementType { actual, asked: T::SCALAR });
+        }
+        let mut values = vec![T::zeroed(); self.size.div_ceil(size_of::<T>())];
+        self.read(0, bytemuck::cast_slice_mut(&mut values))?;
+        Ok(values)
+    }
+
+    fn zeroed(self) -> Result<Self> {
+        // SAFETY: the range is the allocation, whose device `allocate` has just bound.
+        unsafe { result::memset_d8_sync(self.address, 0, self.size) }
+            .map_err(failed_to("clear device memory"))?;
+        Ok(self)
+    }
+
+    /// The address of a range that lies inside the buffer, with its device bound.
+    pub(crate) fn locate(&self, offset: usize, len: usize) -> Result<sys::CUdeviceptr> {
+        if offset.checked_add(len).is_none_or(|end| end > self.size) {
+            return Err(Error::OutOfBounds { offset, len, size: self.size });
+        }
+        self.device.bind()?;
+        Ok(self.address + offset as u64)
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.device.bind().is_ok() {
+            // SAFETY: this is the only owner, and cuMemFree waits for queued work that uses it.
+            let _ = unsafe { result::free_sync(self.address) };
+        }
+    }
+}

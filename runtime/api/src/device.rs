@@ -1,0 +1,137 @@
+//! A device and its primary context.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::{result, sys};
+
+use crate::error::failed_to;
+use crate::{Error, Result};
+
+/// One CUDA device. Clones share it, and all that is made from it keeps it open.
+#[derive(Clone, Debug)]
+pub struct Device(Arc<Context>);
+
+#[derive(Debug)]
+struct Context {
+    device: sys::CUdevice,
+    handle: sys::CUcontext,
+    properties: Properties,
+}
+
+// SAFETY: a context may be current in any number of threads, and each call binds it first.
+unsafe impl Send for Context {}
+// SAFETY: as for Send.
+unsafe impl Sync for Context {}
+
+/// What does not change about a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Properties {
+    pub name: String,
+    /// Major and minor.
+    pub compute_capability: (u32, u32),
+    /// The CUDA version that the driver implements, major and minor.
+    pub driver_version: (u32, u32),
+    pub multiprocessors: u32,
+    pub max_block_threads: u32,
+    pub max_block: [u32; 3],
+    pub max_grid: [u32; 3],
+    /// The most shared memory that a block may have.
+    pub max_shared_bytes: u32,
+}
+
+/// Device memory, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryInfo {
+    pub free: usize,
+    pub total: usize,
+}
+
+impl Device {
+    /// How many devices the driver has.
+    pub fn count() -> Result<usize> {
+        // SAFETY: loading the driver runs its initialisers, which ask nothing of the caller.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::NoDriver);
+        }
+        result::init().map_err(failed_to("start the driver"))?;
+        Ok(result::device::get_count().map_err(failed_to("count devices"))? as usize)
+    }
+
+    pub fn new(ordinal: usize) -> Result<Self> {
+        let count = Self::count()?;
+        if ordinal >= count {
+            return Err(Error::NoDevice { ordinal, count });
+        }
+        let failed = failed_to("open the device");
+        let device = result::device::get(ordinal as i32).map_err(&failed)?;
+        let properties = Properties::query(device).map_err(&failed)?;
+        // SAFETY: `device` came from the driver.
+        let handle = unsafe { result::primary_ctx::retain(device) }.map_err(&failed)?;
+        Ok(Self(Arc::new(Context { device, handle, properties })))
+    }
+
+    pub fn properties(&self) -> &Properties {
+        &self.0.properties
+    }
+
+    pub fn memory(&self) -> Result<MemoryInfo> {
+        self.bind()?;
+        let (free, total) = result::mem_get_info().map_err(failed_to("measure device memory"))?;
+        Ok(MemoryInfo { free, total })
+    }
+
+    /// Waits for the work in every stream. A kernel's fault is reported here.
+    pub fn synchronize(&self) -> Result<()> {
+        self.bind()?;
+        result::ctx::synchronize().map_err(failed_to("finish the device's work"))
+    }
+
+    /// Makes the device this thread's current one. Every call into the driver starts with this.
+    pub(crate) fn bind(&self) -> Result<()> {
+        // SAFETY: the context is retained until `self.0` drops.
+        unsafe { result::ctx::set_current(self.0.handle) }.map_err(failed_to("use the device"))
+    }
+
+    pub(crate) fn expect_same(&self, other: &Self) -> Result<()> {
+        if self.0.handle == other.0.handle { Ok(()) } else { Err(Error::WrongDevice) }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: this matches the retain in `Device::new`, and all that used the context is gone.
+        let _ = unsafe { result::primary_ctx::release(self.device) };
+    }
+}
+
+impl Properties {
+    fn query(device: sys::CUdevice) -> Result<Self, result::DriverError> {
+        // SAFETY: `device` came from the driver.
+        let get = |what| unsafe { result::device::get_attribute(device, what) }.map(|v| v as u32);
+        let mut version = 0;
+        // SAFETY: the pointer is to a live local.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+        Ok(Self {
+            name: result::device::get_name(device)?,
+            compute_capability: (
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            ),
+            driver_version: (version as u32 / 1000, version as u32 % 1000 / 10),
+            multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            max_block_threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            max_block: [
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+            ],
+            max_grid: [
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+            ],
+            max_shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! Queues of launches and copies.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cudarc::driver::{result, sys};
+
+use crate::error::failed_to;
+use crate::{Arg, Buffer, Device, Error, Kernel, Properties, Result};
+
+/// A queue of work, which the device runs in order while the host goes on.
+#[derive(Debug)]
+pub struct Stream {
+    device: Device,
+    handle: sys::CUstream,
+}
+
+// SAFETY: the driver lets any thread use a stream once it has bound the stream's context.
+unsafe impl Send for Stream {}
+// SAFETY: as for Send.
+unsafe impl Sync for Stream {}
+
+/// The shape of a launch, along x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaunchConfig {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Dynamic shared memory for each block.
+    pub shared_bytes: u32,
+}
+
+impl LaunchConfig {
+    pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self { grid, block, shared_bytes: 0 }
+    }
+
+    /// Checks the shape against a device's limits. Every launch does this itself.
+    pub fn check(&self, device: &Properties) -> Result<()> {
+        let within = |what, value: u64, min, max: u32| match (min..=max.into()).contains(&value) {
+            true => Ok(()),
+            false => Err(Error::LaunchShape { what, value, min, max: max.into() }),
+        };
+        let names = [("block x", "grid x"), ("block y", "grid y"), ("block z", "grid z")];
+        for (axis, (block, grid)) in names.into_iter().enumerate() {
+            within(block, self.block[axis].into(), 1, device.max_block[axis])?;
+            within(grid, self.grid[axis].into(), 1, device.max_grid[axis])?;
+        }
+        let threads = self.block.into_iter().map(u64::from).product();
+        within("the number of threads in a block", threads, 1, device.max_block_threads)?;
+        within("a block's shared memory", self.shared_bytes.into(), 0, device.max_shared_bytes)
+    }
+}
+
+impl Device {
+    /// A new stream. Work in different streams may overlap.
+    pub fn stream(&self) -> Result<Stream> {
+        self.bind()?;
+        // A blocking stream, so that a buffer's reads and writes are ordered with its work.
+        let handle = result::stream::create(result::stream::StreamKind::Default)
+            .map_err(failed_to("create a stream"))?;
+        Ok(Stream { device: self.clone(), handle })
+    }
+}
+
+impl Stream {
+    /// Queues a kernel, once its arguments and shape have passed their checks.
+    pub fn launch(&self, kernel: &Kernel, config: LaunchConfig, args: &[Arg]) -> Result<()> {
+        self.device.expect_same(kernel.device())?;
+        config.check(self.device.properties())?;
+        let signature = kernel.signature();
+        signature.check(args.iter().map(Arg::kind))?;
+
+        let mut words = vec![0u64; args.len()];
+        let mut pointers: Vec<*mut c_void> = Vec::with_capacity(args.len());
+        for ((arg, param), word) in args.iter().zip(&signature.params).zip(&mut words) {
+            match arg {
+                Arg::Buffer(buffer) => {
+                    self.device.expect_same(&buffer.device)?;
+                    *word = buffer.address;
+                }
+                Arg::Number(number) => {
+                    *word = u64::from_le_bytes(param.encode(*number).expect("checked above"));
+                }
+                Arg::Bytes(bytes) => {
+                    pointers.push(bytes.as_ptr().cast_mut().cast());
+                    continue;
+                }
+            }
+            pointers.push(ptr::from_mut(word).cast());
+        }
+
+        self.device.bind()?;
+        kernel.allow_shared(config.shared_bytes)?;
+        let LaunchConfig { grid, block, shared_bytes } = config;
+        // SAFETY: there is one pointer for each parameter, to at least its size in bytes, which the
+        // driver only reads, and before it returns. No reference points into device memory.
+        unsafe {
+            let (grid, block) = (grid.into(), block.into());
+            result::launch_kernel(
+                kernel.handle,
+                grid,
+                block,
+                shared_bytes,
+                self.handle,
+                &mut pointers,
+            )
+        }
+        .map_err(failed_to("launch the kernel"))
+    }
+
+    /// Queues a copy of all of `from` to the start of `to`.
+    pub fn copy(&self, from: &Buffer, to: &Buffer) -> Result<()> {
+        self.device.expect_same(&from.device)?;
+        self.device.expect_same(&to.device)?;
+        let target = to.locate(0, from.size())?;
+        if target == from.address {
+            return Ok(());
+        }
+        // SAFETY: both ranges are inside different allocations, which wait for this work to drop.
+        unsafe { result::memcpy_dtod_async(target, from.address, from.size(), self.handle) }
+            .map_err(failed_to("copy on the device"))
+    }
+
+    /// Waits for the queued work. A kernel's fault is reported here.
+    pub fn synchronize(&self) -> Result<()> {
+        self.device.bind()?;
+        // SAFETY: the stream lives until `self` drops.
+        unsafe { result::stream::synchronize(self.handle) }
+            .map_err(failed_to("finish the stream's work"))
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // Once the stream is gone, a buffer's reads would no longer be ordered after its work.
+        let _ = self.synchronize();
+        // SAFETY: this is the only owner, and `synchronize` has bound the device.
+        let _ = unsafe { result::stream::destroy(self.handle) };
+    }
+}

@@ -1,0 +1,76 @@
+//! `vgpu`: the CUDA compiler driver, local slices, and the runner of `program` jobs.
+//!
+//! Every `vgpu cc` pays for this program's start, so it may depend on Kubernetes' types but never
+//! on a client, TLS or an async runtime. It reaches a device only through vgpu-runtime.
+#![forbid(unsafe_code)]
+
+mod doctor;
+mod expr;
+mod info;
+mod manifest;
+mod run;
+mod slice;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use slice::{DeviceOptions, Limits};
+
+/// Builds and runs CUDA programs on a slice of a CPU or of a card.
+#[derive(Parser)]
+#[command(name = "vgpu", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile CUDA C++, with nvcc's usual flags
+    #[command(disable_help_flag = true)]
+    Cc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// Run a program on a CPU slice of this machine
+    Exec {
+        #[command(flatten)]
+        limits: Limits,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Run the program in a VGPUJob manifest here, as its pod would
+    Run(run::Options),
+    /// Show the device and its limits
+    Info {
+        #[command(flatten)]
+        device: DeviceOptions,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check that CUDA code can be built and run here, and say how to mend what fails
+    Doctor {
+        #[command(flatten)]
+        device: DeviceOptions,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        // Read again, since clap drops a `--`.
+        Command::Cc { .. } => Ok(vgpu_toolkit::cc::main(env::args_os().skip(2).collect())),
+        Command::Exec { limits, command } => slice::exec(&limits, &command),
+        Command::Run(options) => run::main(&options),
+        Command::Info { device, json } => info::main(&device, json),
+        Command::Doctor { device } => doctor::main(&device),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}

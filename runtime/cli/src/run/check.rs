@@ -1,0 +1,150 @@
+//! Checks: comparisons over whole buffers, evaluated on the host a piece at a time.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail, ensure};
+use vgpu_crds::program;
+use vgpu_runtime::Number;
+
+use super::array::{Array, View, pieces};
+use crate::expr::{self, Binary, Expr, Reduction, Scope};
+
+pub struct Check {
+    label: String,
+    comparison: Binary,
+    sides: [Expr; 2],
+    /// The shape of the elements compared: empty for two numbers.
+    shape: Vec<usize>,
+}
+
+pub struct Verdict {
+    pub holds: bool,
+    /// The check, with the values that decided it.
+    pub account: String,
+}
+
+impl Check {
+    pub fn new(spec: &program::Check, scope: &dyn Scope, arrays: &[Array]) -> Result<Self> {
+        let expr = expr::parse(&spec.expect, scope)?;
+        let shape = shape(&expr, &|buffer| &arrays[buffer])?.to_vec();
+        let expect = spec.expect.trim();
+        let label = spec.name.as_deref().unwrap_or(expect).to_owned();
+        match expr {
+            Expr::Binary(comparison, sides) if comparison.is_comparison() => {
+                Ok(Self { label, comparison, sides: *sides, shape })
+            }
+            _ => bail!("expect must be a comparison, such as `{expect} == 0`"),
+        }
+    }
+
+    pub fn judge(&self, views: &[View]) -> Result<Verdict> {
+        let [left, right] = [fold(&self.sides[0], views)?, fold(&self.sides[1], views)?];
+        let len = self.shape.iter().product();
+        let (mut failures, mut example) = (0, String::new());
+        for piece in pieces(len) {
+            let pairs =
+                values(&left, views, &piece)?.into_iter().zip(values(&right, views, &piece)?);
+            for (index, (a, b)) in piece.zip(pairs) {
+                let holds = self.comparison.apply(a, b) == Number::Int(1);
+                if self.shape.is_empty() || (!holds && failures == 0) {
+                    example = self.show(index, a, b, holds);
+                }
+                failures += usize::from(!holds);
+            }
+        }
+        let detail = match (self.shape.is_empty(), failures) {
+            (true, _) => example,
+            (false, 0) => format!("holds for all {len} elements"),
+            (false, _) => format!("fails for {failures} of {len} elements, first at {example}"),
+        };
+        Ok(Verdict { holds: failures == 0, account: format!("{}: {detail}", self.label) })
+    }
+
+    /// A failure keeps every digit, as the last may be the one that matters.
+    fn show(&self, mut index: usize, a: Number, b: Number, holds: bool) -> String {
+        let symbol = self.comparison.symbol();
+        if holds {
+            return format!("{} {symbol} {}", short(a), short(b));
+        }
+        let mut at = self.shape.clone();
+        for length in at.iter_mut().rev() {
+            (*length, index) = (index % *length, index / *length);
+        }
+        let place = if at.is_empty() { String::new() } else { format!("{at:?}, where ") };
+        format!("{place}{a} {symbol} {b} is false")
+    }
+}
+
+/// `number` to four digits, unless it is an integer.
+fn short(number: Number) -> Number {
+    match number {
+        Number::Float(value) => Number::Float(format!("{value:.3e}").parse().unwrap_or(value)),
+        whole => whole,
+    }
+}
+
+fn shape<'a>(expr: &Expr, array: &dyn Fn(usize) -> &'a Array) -> Result<&'a [usize]> {
+    Ok(match expr {
+        Expr::Number(_) | Expr::Index(_) | Expr::Element(..) => &[],
+        Expr::Buffer(buffer) => &array(*buffer).shape,
+        Expr::Unary(_, inner) => shape(inner, array)?,
+        Expr::Reduce(_, inner) => shape(inner, array).map(|_| &[])?,
+        Expr::Binary(_, sides) => {
+            let (a, b) = (shape(&sides[0], array)?, shape(&sides[1], array)?);
+            ensure!(a == b || a.is_empty() || b.is_empty(), "shapes {a:?} and {b:?} do not match");
+            if a.is_empty() { b } else { a }
+        }
+    })
+}
+
+/// `expr` with each reduction and single element replaced by its value.
+fn fold(expr: &Expr, views: &[View]) -> Result<Expr> {
+    Ok(match expr {
+        Expr::Element(buffer, at) => Expr::Number(views[*buffer].numbers(*at..at + 1)?[0]),
+        Expr::Reduce(reduction, inner) => {
+            Expr::Number(reduce(*reduction, &fold(inner, views)?, views)?)
+        }
+        Expr::Unary(op, inner) => Expr::Unary(*op, Box::new(fold(inner, views)?)),
+        Expr::Binary(op, sides) => {
+            Expr::Binary(*op, Box::new([fold(&sides[0], views)?, fold(&sides[1], views)?]))
+        }
+        other => other.clone(),
+    })
+}
+
+fn reduce(reduction: Reduction, expr: &Expr, views: &[View]) -> Result<Number> {
+    let len: usize = shape(expr, &|buffer| views[buffer].array)?.iter().product();
+    let (op, identity) = match reduction {
+        Reduction::Sum | Reduction::Mean => (Binary::Add, Number::Int(0)),
+        Reduction::Min => (Binary::Min, f64::INFINITY.into()),
+        Reduction::Max => (Binary::Max, f64::NEG_INFINITY.into()),
+    };
+    let mut total = identity;
+    for piece in pieces(len) {
+        let part = values(expr, views, &piece)?.into_iter().fold(identity, |a, b| op.apply(a, b));
+        total = op.apply(total, part);
+    }
+    Ok(match reduction {
+        Reduction::Mean => Binary::Divide.apply(total, Number::Int(len as i128)),
+        _ => total,
+    })
+}
+
+/// Some elements of a folded expression.
+fn values(expr: &Expr, views: &[View], piece: &Range<usize>) -> Result<Vec<Number>> {
+    Ok(match expr {
+        _ if !expr.reads_buffers() => vec![expr.evaluate(&[]); piece.len()],
+        Expr::Buffer(buffer) if views[*buffer].array.shape.is_empty() => {
+            views[*buffer].numbers(0..1)?.repeat(piece.len())
+        }
+        Expr::Buffer(buffer) => views[*buffer].numbers(piece.clone())?,
+        Expr::Unary(op, inner) => {
+            values(inner, views, piece)?.into_iter().map(|a| op.apply(a)).collect()
+        }
+        Expr::Binary(op, sides) => {
+            let (a, b) = (values(&sides[0], views, piece)?, values(&sides[1], views, piece)?);
+            a.into_iter().zip(b).map(|(a, b)| op.apply(a, b)).collect()
+        }
+        _ => unreachable!("folding leaves no other part that reads a buffer"),
+    })
+}

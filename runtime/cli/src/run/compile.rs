@@ -1,0 +1,57 @@
+//! Compiling a program's source, with errors placed where its author can find them.
+
+use std::path::Path;
+
+use vgpu_runtime::{Device, Error, Module};
+use vgpu_toolkit::Error as ToolkitError;
+
+use super::failure::{Because, Failure, Reason};
+use crate::manifest::Manifest;
+
+pub struct Source {
+    text: String,
+    file: String,
+}
+
+impl Source {
+    /// Lines are the manifest's own where the source stands in it as a block. Otherwise, as in a
+    /// pod, they count from the start of the source, which is called NAME.cu.
+    pub fn new(manifest: &Manifest, path: &Path, source: &str) -> Self {
+        match manifest.line_of(source) {
+            Some(line) => {
+                Self { text: format!("#line {line}\n{source}"), file: path.display().to_string() }
+            }
+            None => {
+                let name = manifest.job.metadata.name.as_deref().unwrap_or_default();
+                Self { text: source.into(), file: format!("{name}.cu") }
+            }
+        }
+    }
+
+    pub fn load(&self, device: &Device) -> Result<Module, Failure> {
+        match device.compile(&self.text, &self.file) {
+            Err(Error::Compile(ToolkitError::Compile { diagnostics })) => {
+                Err(self.explain(&diagnostics))
+            }
+            Err(Error::Compile(error @ ToolkitError::Unresolved { .. })) => {
+                Err(error).because(Reason::CompileError)
+            }
+            // The compiler itself is missing or broken.
+            Err(Error::Compile(error)) => Err(error).because(Reason::DeviceError),
+            other => other.because(Reason::CompileError),
+        }
+    }
+
+    /// Starts at the first error, since a status keeps only the start of a message. An error in a
+    /// header is placed at the line of the source that the notes after it lead back to.
+    fn explain(&self, diagnostics: &str) -> Failure {
+        let is_error = |line: &&str| line.contains(": error: ") || line.contains(": fatal error: ");
+        let start = diagnostics.lines().position(|line| is_error(&line)).unwrap_or(0);
+        let lines: Vec<_> = diagnostics.lines().skip(start).collect();
+        let line = lines.iter().find_map(|text| {
+            text.strip_prefix(&self.file)?.strip_prefix(':')?.split(':').next()?.parse().ok()
+        });
+        let place = line.map(|line| (self.file.clone(), line));
+        Failure { reason: Reason::CompileError, message: lines.join("\n"), place }
+    }
+}

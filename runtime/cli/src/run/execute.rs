@@ -1,0 +1,96 @@
+//! Running the steps. The device works through a batch while the host queues the rest of it.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use vgpu_runtime::{Buffer, Device, Error, Kernel};
+
+use super::failure::{Because, Failure, Reason};
+use super::plan::{Action, Plan};
+use super::position::{self, Position};
+use super::progress::Progress;
+
+/// A batch is sized to take about this long: progress is smooth, and the waits cost nothing.
+const BATCH_TIME: Duration = Duration::from_millis(50);
+const MAX_BATCH: u32 = 1024;
+
+/// Gives the number of launches made. `buffers` are in the order of the plan's arrays throughout.
+pub fn execute(
+    plan: &Plan,
+    device: &Device,
+    kernels: &[Kernel],
+    buffers: &mut [Buffer],
+    name: &str,
+) -> Result<u64, Failure> {
+    let total =
+        position::count_launches(&plan.steps, &mut Vec::new()).because(Reason::InvalidJob)?;
+    let stream = device.stream().because(Reason::DeviceError)?;
+    let mut progress = Progress::new(name, total);
+    let mut position = Position::start();
+    let mut has_run = vec![false; kernels.len()];
+    let (mut batch_size, mut launched, mut finished) = (1, 0, false);
+
+    while !finished {
+        let started = Instant::now();
+        let mut batch = BTreeSet::new();
+        for _ in 0..batch_size {
+            match position.advance(&plan.steps).because(Reason::InvalidJob)? {
+                Some(Action::Swap(a, b)) => buffers.swap(a, b),
+                Some(Action::Copy { from, to }) => {
+                    stream
+                        .copy(&buffers[from], &buffers[to])
+                        .map_err(|e| fault(plan, &batch, e))?;
+                }
+                Some(Action::Launch(at)) => {
+                    // A step's first launch runs alone, so that the commonest faults name it.
+                    let is_first = !std::mem::replace(&mut has_run[at], true);
+                    if is_first {
+                        stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
+                        batch.clear();
+                    }
+                    let launch = &plan.launches[at];
+                    if let Err(error) =
+                        launch.queue(&stream, &kernels[at], buffers, &position.indices)
+                    {
+                        // The driver may only be passing on the fault of an earlier launch.
+                        stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
+                        let place = position::place(&launch.path, &position.indices);
+                        return Err(error).context(place).because(Reason::KernelError);
+                    }
+                    batch.insert(at);
+                    launched += 1;
+                    if is_first {
+                        batch_size = 1;
+                        break;
+                    }
+                }
+                None => {
+                    finished = true;
+                    break;
+                }
+            }
+        }
+        stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
+        progress.update(launched);
+        batch_size = match started.elapsed() < BATCH_TIME {
+            true => MAX_BATCH.min(batch_size * 2),
+            false => batch_size.div_ceil(2),
+        };
+    }
+    Ok(launched)
+}
+
+/// A fault shows only after the fact, so this names each step that may have caused it.
+fn fault(plan: &Plan, batch: &BTreeSet<usize>, error: Error) -> Failure {
+    let suspects = batch.iter().map(|&at| &plan.launches[at]);
+    let suspects: Vec<_> = suspects.map(|l| format!("{} ({})", l.kernel, l.path)).collect();
+    let summary = match &error {
+        Error::Driver { cause, .. } if !batch.is_empty() => {
+            Some(format!("kernel {} failed: {cause}", suspects.join(" or ")))
+        }
+        _ => None,
+    };
+    let failure = Failure::new(Reason::KernelError, error.into());
+    Failure { message: summary.unwrap_or(failure.message), ..failure }
+}

@@ -1,0 +1,70 @@
+//! Why a run failed, in the form that its exit code and its report need.
+
+use std::process::ExitCode;
+
+use vgpu_crds::{EXIT_PERMANENT, RunError};
+use vgpu_runtime::Error;
+
+/// A variant's name is the reason in the job's status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    InvalidJob,
+    CompileError,
+    InputError,
+    OutOfMemory,
+    KernelError,
+    CheckFailed,
+    OutputError,
+    DeviceError,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub reason: Reason,
+    pub message: String,
+    /// The file and line of a compile error.
+    pub place: Option<(String, u32)>,
+}
+
+impl Failure {
+    /// A failure for `reason`, unless the error shows that the device is to blame.
+    pub fn new(reason: Reason, error: anyhow::Error) -> Self {
+        let reason = match error.downcast_ref() {
+            Some(Error::OutOfMemory { .. }) => Reason::OutOfMemory,
+            Some(Error::Driver { cause, .. }) if !cause.is_program_fault() => Reason::DeviceError,
+            _ => reason,
+        };
+        Self { reason, message: format!("{error:#}"), place: None }
+    }
+
+    pub fn print(&self) {
+        // A compiler's diagnostic starts with its place, where editors look for it.
+        let prefix = if self.place.is_some() { "" } else { "error: " };
+        eprintln!("{prefix}{}", self.message);
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        match self.reason {
+            // Another node may have a working device, or room on its disk.
+            Reason::OutputError | Reason::DeviceError => ExitCode::FAILURE,
+            _ => EXIT_PERMANENT.into(),
+        }
+    }
+}
+
+impl From<Failure> for RunError {
+    fn from(failure: Failure) -> Self {
+        let (file, line) = failure.place.unzip();
+        Self { reason: Some(format!("{:?}", failure.reason)), message: failure.message, file, line }
+    }
+}
+
+pub trait Because<T> {
+    fn because(self, reason: Reason) -> Result<T, Failure>;
+}
+
+impl<T, E: Into<anyhow::Error>> Because<T> for Result<T, E> {
+    fn because(self, reason: Reason) -> Result<T, Failure> {
+        self.map_err(|error| Failure::new(reason, error.into()))
+    }
+}

@@ -1,0 +1,142 @@
+//! Where a run is in its steps.
+
+use anyhow::{Context, Result};
+
+use super::plan::{Action, Amount, Step};
+
+/// Plain numbers, so that this and the buffers by name are the whole state of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The place of each enclosing loop in its list of steps, and then of the next step.
+    steps: Vec<usize>,
+    /// The index of each enclosing loop.
+    pub indices: Vec<u64>,
+}
+
+impl Position {
+    pub fn start() -> Self {
+        Self { steps: vec![0], indices: Vec::new() }
+    }
+
+    /// Moves past the next action and gives it, or `None` at the end. `indices` are then its own.
+    pub fn advance(&mut self, program: &[Step]) -> Result<Option<Action>> {
+        loop {
+            let depth = self.indices.len();
+            let (mut list, mut enclosing) = (program, None);
+            for &place in &self.steps[..depth] {
+                let Step::Loop { path, count, body } = &list[place] else {
+                    unreachable!("a position passes only through loops")
+                };
+                (list, enclosing) = (body, Some((path, count)));
+            }
+            match (list.get(self.steps[depth]), enclosing) {
+                (Some(Step::Action(action)), _) => {
+                    self.steps[depth] += 1;
+                    return Ok(Some(*action));
+                }
+                (Some(Step::Loop { path, count, .. }), _) => {
+                    if repeats(path, count, &self.indices)? == 0 {
+                        self.steps[depth] += 1;
+                    } else {
+                        self.steps.push(0);
+                        self.indices.push(0);
+                    }
+                }
+                (None, Some((path, count))) => {
+                    self.indices[depth - 1] += 1;
+                    self.steps[depth] = 0;
+                    if self.indices[depth - 1] >= repeats(path, count, &self.indices)? {
+                        self.indices.pop();
+                        self.steps.pop();
+                        self.steps[depth - 1] += 1;
+                    }
+                }
+                (None, None) => return Ok(None),
+            }
+        }
+    }
+}
+
+fn repeats(path: &str, count: &Amount, indices: &[u64]) -> Result<u64> {
+    count.evaluate(indices).with_context(|| place(path, indices))
+}
+
+/// A step's path, with the indices of its loops.
+pub fn place(path: &str, indices: &[u64]) -> String {
+    match indices {
+        [] => path.into(),
+        [index] => format!("{path} at index {index}"),
+        _ => format!("{path} at indices {indices:?}"),
+    }
+}
+
+/// How many launches `steps` make, inside loops at `indices`.
+pub fn count_launches(steps: &[Step], indices: &mut Vec<u64>) -> Result<u64> {
+    let mut total = 0u64;
+    for step in steps {
+        match step {
+            Step::Action(Action::Launch(_)) => total = total.saturating_add(1),
+            Step::Action(_) => {}
+            Step::Loop { path, count, body } => {
+                let repeats = repeats(path, count, indices)?;
+                // Where every pass is alike, one stands for them all.
+                let (passes, weight) =
+                    if varies(body) { (repeats, 1) } else { (repeats.min(1), repeats) };
+                for index in 0..passes {
+                    indices.push(index);
+                    total =
+                        total.saturating_add(count_launches(body, indices)?.saturating_mul(weight));
+                    indices.pop();
+                }
+            }
+        }
+    }
+    Ok(total)
+}
+
+fn varies(steps: &[Step]) -> bool {
+    steps.iter().any(|step| match step {
+        Step::Action(_) => false,
+        Step::Loop { count, body, .. } => count.uses_index() || varies(body),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::run::plan::Plan;
+
+    #[test]
+    fn a_copy_of_any_position_goes_on_as_the_original_would() {
+        let program = serde_yaml::from_str(
+            "source: ''
+steps:
+- {launch: a(), threads: [1]}
+- repeat: 3
+  index: i
+  steps:
+  - {repeat: i, steps: [{launch: b(), threads: [1]}]}
+  - {launch: c(), threads: [1]}
+- {repeat: 0, steps: [{launch: d(), threads: [1]}]}
+- {repeat: 2, steps: [{launch: e(), threads: [1]}]}",
+        );
+        let plan = Plan::new(&program.unwrap(), Path::new("")).unwrap();
+        let next = |position: &mut Position| match position.advance(&plan.steps).unwrap()? {
+            Action::Launch(at) => {
+                Some(format!("{}{:?}", plan.launches[at].kernel, position.indices))
+            }
+            other => panic!("{other:?}"),
+        };
+        let all = ["a[]", "c[0]", "b[1, 0]", "c[1]", "b[2, 0]", "b[2, 1]", "c[2]", "e[0]", "e[1]"];
+        assert_eq!(count_launches(&plan.steps, &mut Vec::new()).unwrap(), all.len() as u64);
+
+        let mut position = Position::start();
+        for done in 0..=all.len() {
+            let mut resumed = position.clone();
+            assert_eq!(std::iter::from_fn(|| next(&mut resumed)).collect::<Vec<_>>(), all[done..]);
+            next(&mut position);
+        }
+    }
+}
