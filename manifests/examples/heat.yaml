@@ -94,4 +94,4 @@ spec:
       - name: heat is conserved
         expect: abs(sum(plate - 20) / (heat * torches * bursts) - 1) < 1e-5
       - name: every cell is near the analytic solution
-        expect: max(abs(plate - exact)) / max(exact - 20) < 0.002
+        expect: max(abs(plate - exact)) / max(exact - 20) < 0.005

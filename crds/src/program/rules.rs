@@ -162,7 +162,8 @@ fn undefined(text: &str, loops: &[String]) -> String {
         is_buffer("words[i]")
     );
     for step in loops {
-        known += &format!(" || has({step}.index) && words[i] == {step}.index");
+        // `==` on a string of unknown length would be over budget.
+        known += &format!(" || has({step}.index) && words[i] in [{step}.index]");
     }
     // A loop over the words themselves is priced as if each byte of the text were one.
     let indices: Vec<_> = (0..24).collect();
