@@ -106,7 +106,7 @@ pub(super) fn program() -> Value {
         "%s is both a param and a buffer",
     )];
     for depth in 0..MAX_STEPS.len() {
-        let missing = in_steps(depth, |step, _| {
+        let missing = in_steps(depth, |step| {
             let names = format!(
                 "(has({step}.swap) ? [{step}.swap[0], {step}.swap[1]] : \
                  has({step}.copy) ? [{step}.copy.from, {step}.copy.to] : [])"
@@ -117,14 +117,14 @@ pub(super) fn program() -> Value {
     }
     // The API server's budget does not reach the innermost launches. Planning finds their faults.
     for depth in 0..MAX_STEPS.len() - 1 {
-        let missing = in_steps(depth, |step, loops| {
-            format!("(has({step}.launch) ? {} : [])", undefined(&format!("{step}.launch"), loops))
+        let missing = in_steps(depth, |step| {
+            format!("(has({step}.launch) ? {} : [])", undefined(&format!("{step}.launch"), depth))
         });
         all.push(none(&missing, &format!("steps: %s {UNDEFINED}")));
     }
     let output = format!("({} ? [] : [item.buffer])", is_buffer("item.buffer"));
     all.push(none(&first("self.outputs", "item", &output), &format!("outputs: %s {NOT_A_BUFFER}")));
-    let check = undefined("item.expect", &[]);
+    let check = undefined("item.expect", 0);
     all.push(none(&first("self.checks", "item", &check), &format!("checks: %s {UNDEFINED}")));
     all.into()
 }
@@ -146,24 +146,27 @@ fn first(field: &str, item: &str, each: &str) -> String {
     format!("(has({field}) ? ({field}.map({item}, {each}).filter(l, size(l) > 0) + [[]])[0] : [])")
 }
 
-/// [`first`] over the steps inside `depth` loops. `each` is given the step and those loops.
-fn in_steps(depth: usize, each: impl Fn(&str, &[String]) -> String) -> String {
-    let steps: Vec<_> = (0..=depth).map(|level| format!("s{level}")).collect();
-    (0..=depth).rev().fold(each(&steps[depth], &steps[..depth]), |inner, level| {
-        let parent = level.checked_sub(1).map_or("self", |above| &steps[above]);
-        first(&format!("{parent}.steps"), &steps[level], &inner)
-    })
+/// [`first`] over the steps inside `depth` loops. `each` is given the step, which may use the
+/// names of those loops' indices as `index0` and so on.
+fn in_steps(depth: usize, each: impl Fn(&str) -> String) -> String {
+    let step = |level: usize| format!("step{level}");
+    let body = (0..depth).rev().fold(each(&step(depth)), |inner, level| {
+        let outer = step(level);
+        let inner = first(&format!("{outer}.steps"), &step(level + 1), &inner);
+        // Named out here: inside the loop, the API server takes this field's length for the list's.
+        format!("[has({outer}.index) ? {outer}.index : ''].map(index{level}, {inner})[0]")
+    });
+    first("self.steps", &step(0), &body)
 }
 
-/// The names in the expression `text` that nothing defines, functions aside.
-fn undefined(text: &str, loops: &[String]) -> String {
+/// The names in the expression `text`, inside `depth` loops, that nothing defines.
+fn undefined(text: &str, depth: usize) -> String {
     let mut known = format!(
         "words[i].endsWith('(') || {} || has(self.params) && words[i] in self.params",
         is_buffer("words[i]")
     );
-    for step in loops {
-        // `==` on a string of unknown length would be over budget.
-        known += &format!(" || has({step}.index) && words[i] in [{step}.index]");
+    for level in 0..depth {
+        known += &format!(" || words[i] in [index{level}]");
     }
     // A loop over the words themselves is priced as if each byte of the text were one.
     let indices: Vec<_> = (0..24).collect();
