@@ -517,137 +517,137 @@ typedef void (*CUstreamCallback)(CUstream /*stream*/, CUresult /*status*/, void 
 typedef size_t (*CUoccupancyB2DSize)(int /*block_size*/);
 
 CUresult cuInit(unsigned int /*flags*/);
-CUresult cuDriverGetVersion(* mut c_int /*version*/);
-CUresult cuGetErrorName(CUresult /*error*/, * mut * const c_char /*name*/);
-CUresult cuGetErrorString(CUresult /*error*/, * mut * const c_char /*description*/);
+CUresult cuDriverGetVersion(int * /*version*/);
+CUresult cuGetErrorName(CUresult /*error*/, const char ** /*name*/);
+CUresult cuGetErrorString(CUresult /*error*/, const char ** /*description*/);
 #define cuGetProcAddress cuGetProcAddress_v2
-CUresult cuGetProcAddress_v2(* const c_char /*symbol*/, * mut * mut c_void /*function*/, int /*version*/, cuuint64_t /*flags*/, * mut CUdriverProcAddressQueryResult /*status*/);
+CUresult cuGetProcAddress_v2(const char * /*symbol*/, void ** /*function*/, int /*version*/, cuuint64_t /*flags*/, CUdriverProcAddressQueryResult * /*status*/);
 CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
-CUresult cuDeviceGet(* mut CUdevice /*device*/, int /*ordinal*/);
-CUresult cuDeviceGetCount(* mut c_int /*count*/);
-CUresult cuDeviceGetName(* mut c_char /*name*/, int /*length*/, CUdevice /*device*/);
-CUresult cuDeviceGetUuid(* mut CUuuid /*uuid*/, CUdevice /*device*/);
-CUresult cuDeviceGetUuid_v2(* mut CUuuid /*uuid*/, CUdevice /*device*/);
+CUresult cuDeviceGet(CUdevice * /*device*/, int /*ordinal*/);
+CUresult cuDeviceGetCount(int * /*count*/);
+CUresult cuDeviceGetName(char * /*name*/, int /*length*/, CUdevice /*device*/);
+CUresult cuDeviceGetUuid(CUuuid * /*uuid*/, CUdevice /*device*/);
+CUresult cuDeviceGetUuid_v2(CUuuid * /*uuid*/, CUdevice /*device*/);
 #define cuDeviceTotalMem cuDeviceTotalMem_v2
-CUresult cuDeviceTotalMem_v2(* mut usize /*bytes*/, CUdevice /*device*/);
-CUresult cuDeviceGetAttribute(* mut c_int /*value*/, CUdevice_attribute /*attribute*/, CUdevice /*device*/);
-CUresult cuDeviceComputeCapability(* mut c_int /*major*/, * mut c_int /*minor*/, CUdevice /*device*/);
-CUresult cuDeviceGetPCIBusId(* mut c_char /*id*/, int /*length*/, CUdevice /*device*/);
-CUresult cuDeviceGetByPCIBusId(* mut CUdevice /*device*/, * const c_char /*id*/);
-CUresult cuDeviceCanAccessPeer(* mut c_int /*can*/, CUdevice /*device*/, CUdevice /*peer*/);
-CUresult cuDevicePrimaryCtxRetain(* mut CUcontext /*context*/, CUdevice /*device*/);
+CUresult cuDeviceTotalMem_v2(size_t * /*bytes*/, CUdevice /*device*/);
+CUresult cuDeviceGetAttribute(int * /*value*/, CUdevice_attribute /*attribute*/, CUdevice /*device*/);
+CUresult cuDeviceComputeCapability(int * /*major*/, int * /*minor*/, CUdevice /*device*/);
+CUresult cuDeviceGetPCIBusId(char * /*id*/, int /*length*/, CUdevice /*device*/);
+CUresult cuDeviceGetByPCIBusId(CUdevice * /*device*/, const char * /*id*/);
+CUresult cuDeviceCanAccessPeer(int * /*can*/, CUdevice /*device*/, CUdevice /*peer*/);
+CUresult cuDevicePrimaryCtxRetain(CUcontext * /*context*/, CUdevice /*device*/);
 #define cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRelease_v2
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice /*device*/);
 #define cuDevicePrimaryCtxReset cuDevicePrimaryCtxReset_v2
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice /*device*/);
 #define cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2
 CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice /*device*/, unsigned int /*flags*/);
-CUresult cuDevicePrimaryCtxGetState(CUdevice /*device*/, * mut c_uint /*flags*/, * mut c_int /*active*/);
+CUresult cuDevicePrimaryCtxGetState(CUdevice /*device*/, unsigned int * /*flags*/, int * /*active*/);
 #define cuCtxCreate cuCtxCreate_v2
-CUresult cuCtxCreate_v2(* mut CUcontext /*context*/, unsigned int /*flags*/, CUdevice /*device*/);
-CUresult cuCtxCreate_v3(* mut CUcontext /*context*/, * mut CUexecAffinityParam /*affinities*/, int /*count*/, unsigned int /*flags*/, CUdevice /*device*/);
-CUresult cuCtxCreate_v4(* mut CUcontext /*context*/, * mut CUctxCreateParams /*params*/, unsigned int /*flags*/, CUdevice /*device*/);
+CUresult cuCtxCreate_v2(CUcontext * /*context*/, unsigned int /*flags*/, CUdevice /*device*/);
+CUresult cuCtxCreate_v3(CUcontext * /*context*/, CUexecAffinityParam * /*affinities*/, int /*count*/, unsigned int /*flags*/, CUdevice /*device*/);
+CUresult cuCtxCreate_v4(CUcontext * /*context*/, CUctxCreateParams * /*params*/, unsigned int /*flags*/, CUdevice /*device*/);
 #define cuCtxDestroy cuCtxDestroy_v2
 CUresult cuCtxDestroy_v2(CUcontext /*context*/);
 #define cuCtxPushCurrent cuCtxPushCurrent_v2
 CUresult cuCtxPushCurrent_v2(CUcontext /*context*/);
 #define cuCtxPopCurrent cuCtxPopCurrent_v2
-CUresult cuCtxPopCurrent_v2(* mut CUcontext /*context*/);
+CUresult cuCtxPopCurrent_v2(CUcontext * /*context*/);
 CUresult cuCtxSetCurrent(CUcontext /*context*/);
-CUresult cuCtxGetCurrent(* mut CUcontext /*context*/);
-CUresult cuCtxGetDevice(* mut CUdevice /*device*/);
-CUresult cuCtxGetFlags(* mut c_uint /*flags*/);
+CUresult cuCtxGetCurrent(CUcontext * /*context*/);
+CUresult cuCtxGetDevice(CUdevice * /*device*/);
+CUresult cuCtxGetFlags(unsigned int * /*flags*/);
 CUresult cuCtxSetFlags(unsigned int /*flags*/);
-CUresult cuCtxGetId(CUcontext /*context*/, * mut c_ulonglong /*id*/);
-CUresult cuCtxGetApiVersion(CUcontext /*context*/, * mut c_uint /*version*/);
+CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long * /*id*/);
+CUresult cuCtxGetApiVersion(CUcontext /*context*/, unsigned int * /*version*/);
 CUresult cuCtxSynchronize(void);
-CUresult cuCtxGetLimit(* mut usize /*value*/, CUlimit /*limit*/);
+CUresult cuCtxGetLimit(size_t * /*value*/, CUlimit /*limit*/);
 CUresult cuCtxSetLimit(CUlimit /*limit*/, size_t /*value*/);
-CUresult cuCtxGetCacheConfig(* mut CUfunc_cache /*config*/);
+CUresult cuCtxGetCacheConfig(CUfunc_cache * /*config*/);
 CUresult cuCtxSetCacheConfig(CUfunc_cache /*config*/);
-CUresult cuCtxGetSharedMemConfig(* mut CUsharedconfig /*config*/);
+CUresult cuCtxGetSharedMemConfig(CUsharedconfig * /*config*/);
 CUresult cuCtxSetSharedMemConfig(CUsharedconfig /*config*/);
-CUresult cuCtxGetStreamPriorityRange(* mut c_int /*least*/, * mut c_int /*greatest*/);
+CUresult cuCtxGetStreamPriorityRange(int * /*least*/, int * /*greatest*/);
 CUresult cuCtxEnablePeerAccess(CUcontext /*peer*/, unsigned int /*flags*/);
 CUresult cuCtxDisablePeerAccess(CUcontext /*peer*/);
-CUresult cuModuleLoad(* mut CUmodule /*module*/, * const c_char /*path*/);
-CUresult cuModuleLoadData(* mut CUmodule /*module*/, * const c_void /*image*/);
-CUresult cuModuleLoadDataEx(* mut CUmodule /*module*/, * const c_void /*image*/, unsigned int /*count*/, * mut CUjit_option /*options*/, * mut * mut c_void /*values*/);
-CUresult cuModuleLoadFatBinary(* mut CUmodule /*module*/, * const c_void /*image*/);
+CUresult cuModuleLoad(CUmodule * /*module*/, const char * /*path*/);
+CUresult cuModuleLoadData(CUmodule * /*module*/, const void * /*image*/);
+CUresult cuModuleLoadDataEx(CUmodule * /*module*/, const void * /*image*/, unsigned int /*count*/, CUjit_option * /*options*/, void ** /*values*/);
+CUresult cuModuleLoadFatBinary(CUmodule * /*module*/, const void * /*image*/);
 CUresult cuModuleUnload(CUmodule /*module*/);
-CUresult cuModuleGetLoadingMode(* mut CUmoduleLoadingMode /*mode*/);
-CUresult cuModuleGetFunction(* mut CUfunction /*function*/, CUmodule /*module*/, * const c_char /*name*/);
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode * /*mode*/);
+CUresult cuModuleGetFunction(CUfunction * /*function*/, CUmodule /*module*/, const char * /*name*/);
 #define cuModuleGetGlobal cuModuleGetGlobal_v2
-CUresult cuModuleGetGlobal_v2(* mut CUdeviceptr /*address*/, * mut usize /*bytes*/, CUmodule /*module*/, * const c_char /*name*/);
-CUresult cuFuncGetAttribute(* mut c_int /*value*/, CUfunction_attribute /*attribute*/, CUfunction /*function*/);
+CUresult cuModuleGetGlobal_v2(CUdeviceptr * /*address*/, size_t * /*bytes*/, CUmodule /*module*/, const char * /*name*/);
+CUresult cuFuncGetAttribute(int * /*value*/, CUfunction_attribute /*attribute*/, CUfunction /*function*/);
 CUresult cuFuncSetAttribute(CUfunction /*function*/, CUfunction_attribute /*attribute*/, int /*value*/);
 CUresult cuFuncSetCacheConfig(CUfunction /*function*/, CUfunc_cache /*config*/);
 CUresult cuFuncSetSharedMemConfig(CUfunction /*function*/, CUsharedconfig /*config*/);
-CUresult cuFuncGetModule(* mut CUmodule /*module*/, CUfunction /*function*/);
-CUresult cuFuncGetName(* mut * const c_char /*name*/, CUfunction /*function*/);
-CUresult cuFuncGetParamInfo(CUfunction /*function*/, size_t /*index*/, * mut usize /*offset*/, * mut usize /*size*/);
-CUresult cuLaunchKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, * mut * mut c_void /*params*/, * mut * mut c_void /*extra*/);
-CUresult cuLaunchCooperativeKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, * mut * mut c_void /*params*/);
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(* mut c_int /*blocks*/, CUfunction /*function*/, int /*block_size*/, size_t /*shared_bytes*/);
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(* mut c_int /*blocks*/, CUfunction /*function*/, int /*block_size*/, size_t /*shared_bytes*/, unsigned int /*flags*/);
-CUresult cuOccupancyMaxPotentialBlockSize(* mut c_int /*min_grid*/, * mut c_int /*block_size*/, CUfunction /*function*/, CUoccupancyB2DSize /*shared_for_block*/, size_t /*shared_bytes*/, int /*limit*/);
-CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(* mut c_int /*min_grid*/, * mut c_int /*block_size*/, CUfunction /*function*/, CUoccupancyB2DSize /*shared_for_block*/, size_t /*shared_bytes*/, int /*limit*/, unsigned int /*flags*/);
-CUresult cuOccupancyAvailableDynamicSMemPerBlock(* mut usize /*bytes*/, CUfunction /*function*/, int /*blocks*/, int /*block_size*/);
+CUresult cuFuncGetModule(CUmodule * /*module*/, CUfunction /*function*/);
+CUresult cuFuncGetName(const char ** /*name*/, CUfunction /*function*/);
+CUresult cuFuncGetParamInfo(CUfunction /*function*/, size_t /*index*/, size_t * /*offset*/, size_t * /*size*/);
+CUresult cuLaunchKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, void ** /*params*/, void ** /*extra*/);
+CUresult cuLaunchCooperativeKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, void ** /*params*/);
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int * /*blocks*/, CUfunction /*function*/, int /*block_size*/, size_t /*shared_bytes*/);
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int * /*blocks*/, CUfunction /*function*/, int /*block_size*/, size_t /*shared_bytes*/, unsigned int /*flags*/);
+CUresult cuOccupancyMaxPotentialBlockSize(int * /*min_grid*/, int * /*block_size*/, CUfunction /*function*/, CUoccupancyB2DSize /*shared_for_block*/, size_t /*shared_bytes*/, int /*limit*/);
+CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int * /*min_grid*/, int * /*block_size*/, CUfunction /*function*/, CUoccupancyB2DSize /*shared_for_block*/, size_t /*shared_bytes*/, int /*limit*/, unsigned int /*flags*/);
+CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t * /*bytes*/, CUfunction /*function*/, int /*blocks*/, int /*block_size*/);
 #define cuMemGetInfo cuMemGetInfo_v2
-CUresult cuMemGetInfo_v2(* mut usize /*free*/, * mut usize /*total*/);
+CUresult cuMemGetInfo_v2(size_t * /*free*/, size_t * /*total*/);
 #define cuMemAlloc cuMemAlloc_v2
-CUresult cuMemAlloc_v2(* mut CUdeviceptr /*address*/, size_t /*bytes*/);
+CUresult cuMemAlloc_v2(CUdeviceptr * /*address*/, size_t /*bytes*/);
 #define cuMemAllocPitch cuMemAllocPitch_v2
-CUresult cuMemAllocPitch_v2(* mut CUdeviceptr /*address*/, * mut usize /*pitch*/, size_t /*width*/, size_t /*height*/, unsigned int /*element_bytes*/);
-CUresult cuMemAllocManaged(* mut CUdeviceptr /*address*/, size_t /*bytes*/, unsigned int /*flags*/);
-CUresult cuMemAllocAsync(* mut CUdeviceptr /*address*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemAllocPitch_v2(CUdeviceptr * /*address*/, size_t * /*pitch*/, size_t /*width*/, size_t /*height*/, unsigned int /*element_bytes*/);
+CUresult cuMemAllocManaged(CUdeviceptr * /*address*/, size_t /*bytes*/, unsigned int /*flags*/);
+CUresult cuMemAllocAsync(CUdeviceptr * /*address*/, size_t /*bytes*/, CUstream /*stream*/);
 #define cuMemFree cuMemFree_v2
 CUresult cuMemFree_v2(CUdeviceptr /*address*/);
 CUresult cuMemFreeAsync(CUdeviceptr /*address*/, CUstream /*stream*/);
 #define cuMemAllocHost cuMemAllocHost_v2
-CUresult cuMemAllocHost_v2(* mut * mut c_void /*pointer*/, size_t /*bytes*/);
-CUresult cuMemHostAlloc(* mut * mut c_void /*pointer*/, size_t /*bytes*/, unsigned int /*flags*/);
-CUresult cuMemFreeHost(* mut c_void /*pointer*/);
+CUresult cuMemAllocHost_v2(void ** /*pointer*/, size_t /*bytes*/);
+CUresult cuMemHostAlloc(void ** /*pointer*/, size_t /*bytes*/, unsigned int /*flags*/);
+CUresult cuMemFreeHost(void * /*pointer*/);
 #define cuMemHostRegister cuMemHostRegister_v2
-CUresult cuMemHostRegister_v2(* mut c_void /*pointer*/, size_t /*bytes*/, unsigned int /*flags*/);
-CUresult cuMemHostUnregister(* mut c_void /*pointer*/);
+CUresult cuMemHostRegister_v2(void * /*pointer*/, size_t /*bytes*/, unsigned int /*flags*/);
+CUresult cuMemHostUnregister(void * /*pointer*/);
 #define cuMemHostGetDevicePointer cuMemHostGetDevicePointer_v2
-CUresult cuMemHostGetDevicePointer_v2(* mut CUdeviceptr /*address*/, * mut c_void /*pointer*/, unsigned int /*flags*/);
-CUresult cuMemHostGetFlags(* mut c_uint /*flags*/, * mut c_void /*pointer*/);
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr * /*address*/, void * /*pointer*/, unsigned int /*flags*/);
+CUresult cuMemHostGetFlags(unsigned int * /*flags*/, void * /*pointer*/);
 #define cuMemGetAddressRange cuMemGetAddressRange_v2
-CUresult cuMemGetAddressRange_v2(* mut CUdeviceptr /*base*/, * mut usize /*bytes*/, CUdeviceptr /*address*/);
+CUresult cuMemGetAddressRange_v2(CUdeviceptr * /*base*/, size_t * /*bytes*/, CUdeviceptr /*address*/);
 CUresult cuMemPrefetchAsync(CUdeviceptr /*address*/, size_t /*bytes*/, CUdevice /*device*/, CUstream /*stream*/);
 CUresult cuMemAdvise(CUdeviceptr /*address*/, size_t /*bytes*/, CUmem_advise /*advice*/, CUdevice /*device*/);
 CUresult cuStreamAttachMemAsync(CUstream /*stream*/, CUdeviceptr /*address*/, size_t /*bytes*/, unsigned int /*flags*/);
-CUresult cuPointerGetAttribute(* mut c_void /*value*/, CUpointer_attribute /*attribute*/, CUdeviceptr /*address*/);
-CUresult cuPointerGetAttributes(unsigned int /*count*/, * mut CUpointer_attribute /*attributes*/, * mut * mut c_void /*values*/, CUdeviceptr /*address*/);
+CUresult cuPointerGetAttribute(void * /*value*/, CUpointer_attribute /*attribute*/, CUdeviceptr /*address*/);
+CUresult cuPointerGetAttributes(unsigned int /*count*/, CUpointer_attribute * /*attributes*/, void ** /*values*/, CUdeviceptr /*address*/);
 CUresult cuMemcpy(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
 CUresult cuMemcpyAsync(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
 CUresult cuMemcpyPeer(CUdeviceptr /*to*/, CUcontext /*to_context*/, CUdeviceptr /*from*/, CUcontext /*from_context*/, size_t /*bytes*/);
 CUresult cuMemcpyPeerAsync(CUdeviceptr /*to*/, CUcontext /*to_context*/, CUdeviceptr /*from*/, CUcontext /*from_context*/, size_t /*bytes*/, CUstream /*stream*/);
 #define cuMemcpyHtoD cuMemcpyHtoD_v2
-CUresult cuMemcpyHtoD_v2(CUdeviceptr /*to*/, * const c_void /*from*/, size_t /*bytes*/);
+CUresult cuMemcpyHtoD_v2(CUdeviceptr /*to*/, const void * /*from*/, size_t /*bytes*/);
 #define cuMemcpyHtoDAsync cuMemcpyHtoDAsync_v2
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr /*to*/, * const c_void /*from*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr /*to*/, const void * /*from*/, size_t /*bytes*/, CUstream /*stream*/);
 #define cuMemcpyDtoH cuMemcpyDtoH_v2
-CUresult cuMemcpyDtoH_v2(* mut c_void /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
+CUresult cuMemcpyDtoH_v2(void * /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
 #define cuMemcpyDtoHAsync cuMemcpyDtoHAsync_v2
-CUresult cuMemcpyDtoHAsync_v2(* mut c_void /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyDtoHAsync_v2(void * /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
 #define cuMemcpyDtoD cuMemcpyDtoD_v2
 CUresult cuMemcpyDtoD_v2(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
 #define cuMemcpyDtoDAsync cuMemcpyDtoDAsync_v2
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
 #define cuMemcpy2D cuMemcpy2D_v2
-CUresult cuMemcpy2D_v2(* const CUDA_MEMCPY2D /*copy*/);
+CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D * /*copy*/);
 #define cuMemcpy2DUnaligned cuMemcpy2DUnaligned_v2
-CUresult cuMemcpy2DUnaligned_v2(* const CUDA_MEMCPY2D /*copy*/);
+CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D * /*copy*/);
 #define cuMemcpy2DAsync cuMemcpy2DAsync_v2
-CUresult cuMemcpy2DAsync_v2(* const CUDA_MEMCPY2D /*copy*/, CUstream /*stream*/);
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D * /*copy*/, CUstream /*stream*/);
 #define cuMemcpy3D cuMemcpy3D_v2
-CUresult cuMemcpy3D_v2(* const CUDA_MEMCPY3D /*copy*/);
+CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D * /*copy*/);
 #define cuMemcpy3DAsync cuMemcpy3DAsync_v2
-CUresult cuMemcpy3DAsync_v2(* const CUDA_MEMCPY3D /*copy*/, CUstream /*stream*/);
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D * /*copy*/, CUstream /*stream*/);
 #define cuMemsetD8 cuMemsetD8_v2
 CUresult cuMemsetD8_v2(CUdeviceptr /*to*/, unsigned char /*value*/, size_t /*count*/);
 CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t /*count*/, CUstream /*stream*/);
@@ -666,29 +666,29 @@ CUresult cuMemsetD32Async(CUdeviceptr /*to*/, unsigned int /*value*/, size_t /*c
 #define cuMemsetD2D32 cuMemsetD2D32_v2
 CUresult cuMemsetD2D32_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned int /*value*/, size_t /*width*/, size_t /*height*/);
 CUresult cuMemsetD2D32Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned int /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/);
-CUresult cuStreamCreate(* mut CUstream /*stream*/, unsigned int /*flags*/);
-CUresult cuStreamCreateWithPriority(* mut CUstream /*stream*/, unsigned int /*flags*/, int /*priority*/);
+CUresult cuStreamCreate(CUstream * /*stream*/, unsigned int /*flags*/);
+CUresult cuStreamCreateWithPriority(CUstream * /*stream*/, unsigned int /*flags*/, int /*priority*/);
 #define cuStreamDestroy cuStreamDestroy_v2
 CUresult cuStreamDestroy_v2(CUstream /*stream*/);
-CUresult cuStreamGetPriority(CUstream /*stream*/, * mut c_int /*priority*/);
-CUresult cuStreamGetFlags(CUstream /*stream*/, * mut c_uint /*flags*/);
-CUresult cuStreamGetId(CUstream /*stream*/, * mut c_ulonglong /*id*/);
-CUresult cuStreamGetCtx(CUstream /*stream*/, * mut CUcontext /*context*/);
+CUresult cuStreamGetPriority(CUstream /*stream*/, int * /*priority*/);
+CUresult cuStreamGetFlags(CUstream /*stream*/, unsigned int * /*flags*/);
+CUresult cuStreamGetId(CUstream /*stream*/, unsigned long long * /*id*/);
+CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext * /*context*/);
 CUresult cuStreamQuery(CUstream /*stream*/);
 CUresult cuStreamSynchronize(CUstream /*stream*/);
 CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned int /*flags*/);
-CUresult cuStreamIsCapturing(CUstream /*stream*/, * mut CUstreamCaptureStatus /*status*/);
-CUresult cuStreamAddCallback(CUstream /*stream*/, CUstreamCallback /*callback*/, * mut c_void /*data*/, unsigned int /*flags*/);
-CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn /*function*/, * mut c_void /*data*/);
-CUresult cuEventCreate(* mut CUevent /*event*/, unsigned int /*flags*/);
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/);
+CUresult cuStreamAddCallback(CUstream /*stream*/, CUstreamCallback /*callback*/, void * /*data*/, unsigned int /*flags*/);
+CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn /*function*/, void * /*data*/);
+CUresult cuEventCreate(CUevent * /*event*/, unsigned int /*flags*/);
 #define cuEventDestroy cuEventDestroy_v2
 CUresult cuEventDestroy_v2(CUevent /*event*/);
 CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/);
 CUresult cuEventRecordWithFlags(CUevent /*event*/, CUstream /*stream*/, unsigned int /*flags*/);
 CUresult cuEventQuery(CUevent /*event*/);
 CUresult cuEventSynchronize(CUevent /*event*/);
-CUresult cuEventElapsedTime(* mut f32 /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
-CUresult cuEventElapsedTime_v2(* mut f32 /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
+CUresult cuEventElapsedTime(float * /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
+CUresult cuEventElapsedTime_v2(float * /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
 
 #ifdef __cplusplus
 }

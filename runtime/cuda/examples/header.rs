@@ -1,0 +1,5 @@
+//! Prints `cuda.h`.
+
+fn main() {
+    print!("{}", vgpu_cuda::header::render());
+}

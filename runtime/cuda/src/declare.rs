@@ -1,0 +1,69 @@
+//! Macros that declare an item for Rust, and describe it for the C header.
+
+pub(crate) struct Enum {
+    pub name: &'static str,
+    pub values: &'static [(&'static str, u32)],
+}
+
+/// A name and its Rust type.
+pub(crate) type Field = (&'static str, &'static str);
+
+/// A C enum may hold any number, so each is a newtype. Its values are free constants, as in C.
+macro_rules! enums {
+    ($list:ident: $($name:ident { $($constant:ident = $value:expr,)* })*) => {
+        $(
+            #[repr(transparent)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+            pub struct $name(pub u32);
+            $(pub const $constant: $name = $name($value);)*
+        )*
+        pub(crate) const $list: &[$crate::declare::Enum] = &[$($crate::declare::Enum {
+            name: stringify!($name),
+            values: &[$((stringify!($constant), $value)),*],
+        }),*];
+    };
+}
+
+macro_rules! structs {
+    ($($name:ident { $($field:ident: $ty:ty,)* })*) => {
+        $(
+            #[repr(C)]
+            #[derive(Clone, Copy, Debug, Default)]
+            pub struct $name { $(pub $field: $ty),* }
+        )*
+        pub(crate) const STRUCTS: &[(&str, &[$crate::declare::Field])] =
+            &[$((stringify!($name), &[$((stringify!($field), stringify!($ty))),*])),*];
+    };
+}
+
+macro_rules! handles {
+    ($($name:ident -> $target:ident,)*) => {
+        $(
+            #[repr(C)]
+            pub struct $target([u8; 0]);
+            pub type $name = *mut $target;
+        )*
+        pub(crate) const HANDLES: &[(&str, &str)] =
+            &[$((stringify!($name), stringify!($target))),*];
+    };
+}
+
+macro_rules! callbacks {
+    ($($name:ident($($arg:ident: $ty:ty),*) -> $output:ty;)*) => {
+        $(pub type $name = Option<unsafe extern "C" fn($($arg: $ty),*) -> $output>;)*
+        pub(crate) const CALLBACKS: &[(&str, &[$crate::declare::Field], &str)] = &[$((
+            stringify!($name),
+            &[$((stringify!($arg), stringify!($ty))),*],
+            stringify!($output),
+        )),*];
+    };
+}
+
+/// Numbers that C has as macros, with the cast that each needs there.
+macro_rules! defines {
+    ($($name:ident: $ty:ty = $value:literal $(as $cast:literal)?;)*) => {
+        $(pub const $name: $ty = $value;)*
+        pub(crate) const DEFINES: &[(&str, &str)] =
+            &[$((stringify!($name), concat!($("(", $cast, ")",)? stringify!($value)))),*];
+    };
+}

@@ -1,0 +1,120 @@
+//! Flags and choices.
+
+enums! { ENUMS:
+    CUctx_flags {
+        CU_CTX_SCHED_AUTO = 0,
+        CU_CTX_SCHED_SPIN = 1,
+        CU_CTX_SCHED_YIELD = 2,
+        CU_CTX_SCHED_BLOCKING_SYNC = 4,
+        CU_CTX_BLOCKING_SYNC = 4,
+        CU_CTX_SCHED_MASK = 7,
+        CU_CTX_MAP_HOST = 8,
+        CU_CTX_LMEM_RESIZE_TO_MAX = 16,
+        CU_CTX_COREDUMP_ENABLE = 32,
+        CU_CTX_USER_COREDUMP_ENABLE = 64,
+        CU_CTX_SYNC_MEMOPS = 128,
+        CU_CTX_FLAGS_MASK = 255,
+    }
+    CUstream_flags {
+        CU_STREAM_DEFAULT = 0,
+        CU_STREAM_NON_BLOCKING = 1,
+    }
+    CUevent_flags {
+        CU_EVENT_DEFAULT = 0,
+        CU_EVENT_BLOCKING_SYNC = 1,
+        CU_EVENT_DISABLE_TIMING = 2,
+        CU_EVENT_INTERPROCESS = 4,
+    }
+    CUevent_record_flags {
+        CU_EVENT_RECORD_DEFAULT = 0,
+        CU_EVENT_RECORD_EXTERNAL = 1,
+    }
+    CUevent_wait_flags {
+        CU_EVENT_WAIT_DEFAULT = 0,
+        CU_EVENT_WAIT_EXTERNAL = 1,
+    }
+    CUmemAttach_flags {
+        CU_MEM_ATTACH_GLOBAL = 1,
+        CU_MEM_ATTACH_HOST = 2,
+        CU_MEM_ATTACH_SINGLE = 4,
+    }
+    CUoccupancy_flags {
+        CU_OCCUPANCY_DEFAULT = 0,
+        CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1,
+    }
+    CUmemorytype {
+        CU_MEMORYTYPE_HOST = 1,
+        CU_MEMORYTYPE_DEVICE = 2,
+        CU_MEMORYTYPE_ARRAY = 3,
+        CU_MEMORYTYPE_UNIFIED = 4,
+    }
+    CUcomputemode {
+        CU_COMPUTEMODE_DEFAULT = 0,
+        CU_COMPUTEMODE_PROHIBITED = 2,
+        CU_COMPUTEMODE_EXCLUSIVE_PROCESS = 3,
+    }
+    CUmem_advise {
+        CU_MEM_ADVISE_SET_READ_MOSTLY = 1,
+        CU_MEM_ADVISE_UNSET_READ_MOSTLY = 2,
+        CU_MEM_ADVISE_SET_PREFERRED_LOCATION = 3,
+        CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION = 4,
+        CU_MEM_ADVISE_SET_ACCESSED_BY = 5,
+        CU_MEM_ADVISE_UNSET_ACCESSED_BY = 6,
+    }
+    CUfunc_cache {
+        CU_FUNC_CACHE_PREFER_NONE = 0,
+        CU_FUNC_CACHE_PREFER_SHARED = 1,
+        CU_FUNC_CACHE_PREFER_L1 = 2,
+        CU_FUNC_CACHE_PREFER_EQUAL = 3,
+    }
+    CUsharedconfig {
+        CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE = 0,
+        CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE = 1,
+        CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE = 2,
+    }
+    CUlimit {
+        CU_LIMIT_STACK_SIZE = 0,
+        CU_LIMIT_PRINTF_FIFO_SIZE = 1,
+        CU_LIMIT_MALLOC_HEAP_SIZE = 2,
+        CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH = 3,
+        CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT = 4,
+        CU_LIMIT_MAX_L2_FETCH_GRANULARITY = 5,
+        CU_LIMIT_PERSISTING_L2_CACHE_SIZE = 6,
+    }
+    CUjit_option {
+        CU_JIT_MAX_REGISTERS = 0,
+        CU_JIT_THREADS_PER_BLOCK = 1,
+        CU_JIT_WALL_TIME = 2,
+        CU_JIT_INFO_LOG_BUFFER = 3,
+        CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES = 4,
+        CU_JIT_ERROR_LOG_BUFFER = 5,
+        CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+        CU_JIT_OPTIMIZATION_LEVEL = 7,
+        CU_JIT_TARGET_FROM_CUCONTEXT = 8,
+        CU_JIT_TARGET = 9,
+        CU_JIT_FALLBACK_STRATEGY = 10,
+        CU_JIT_GENERATE_DEBUG_INFO = 11,
+        CU_JIT_LOG_VERBOSE = 12,
+        CU_JIT_GENERATE_LINE_INFO = 13,
+        CU_JIT_CACHE_MODE = 14,
+    }
+    CUmoduleLoadingMode {
+        CU_MODULE_EAGER_LOADING = 1,
+        CU_MODULE_LAZY_LOADING = 2,
+    }
+    CUstreamCaptureStatus {
+        CU_STREAM_CAPTURE_STATUS_NONE = 0,
+        CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
+        CU_STREAM_CAPTURE_STATUS_INVALIDATED = 2,
+    }
+    CUdriverProcAddress_flags {
+        CU_GET_PROC_ADDRESS_DEFAULT = 0,
+        CU_GET_PROC_ADDRESS_LEGACY_STREAM = 1,
+        CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2,
+    }
+    CUdriverProcAddressQueryResult {
+        CU_GET_PROC_ADDRESS_SUCCESS = 0,
+        CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1,
+        CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT = 2,
+    }
+}
