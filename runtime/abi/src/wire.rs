@@ -14,8 +14,14 @@ use crate::resume::Point;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Checks a module and describes it.
-    Inspect { ptx: String },
-    Compile { ptx: String, kernel: String, variant: Variant },
+    Inspect {
+        ptx: String,
+    },
+    Compile {
+        ptx: String,
+        kernel: String,
+        variant: Variant,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

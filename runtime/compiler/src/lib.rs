@@ -8,3 +8,14 @@ pub mod ir;
 pub mod passes;
 pub mod regions;
 pub mod translate;
+
+#[cfg(feature = "llvm")]
+mod backend;
+#[cfg(feature = "llvm")]
+pub mod compile;
+#[cfg(feature = "llvm")]
+mod emit;
+#[cfg(feature = "llvm")]
+mod link;
+#[cfg(feature = "llvm")]
+mod width;

@@ -83,7 +83,10 @@ impl Shape {
 pub enum Scope {
     /// All of a block's. A value is then uniform or varying.
     Block,
-    Lanes { width: u32, huge_allocations: bool },
+    Lanes {
+        width: u32,
+        huge_allocations: bool,
+    },
 }
 
 impl Scope {
@@ -100,12 +103,18 @@ pub struct Structure {
     pub cfg: Cfg,
     pub loops: Loops,
     pub facts: Facts,
+    pub incoming: Vec<Vec<Value>>,
 }
 
 impl Structure {
     pub fn new(f: &Function, threads: u32) -> Structure {
         let cfg = Cfg::new(f);
-        Structure { loops: Loops::new(f, &cfg), facts: Facts::new(f, &cfg, threads), cfg }
+        Structure {
+            loops: Loops::new(f, &cfg),
+            facts: Facts::new(f, &cfg, threads),
+            incoming: f.incoming(),
+            cfg,
+        }
     }
 }
 

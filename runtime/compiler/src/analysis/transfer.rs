@@ -53,10 +53,15 @@ impl Transfer<'_> {
         let same = |index: usize| self.shapes[inst.args[index]].same();
         let group = match inst.op {
             Op::Const(bits) => {
-                return Shape::Based(Based { known: Some(bits), ..Based::flat(self.width(), zeros) });
+                return Shape::Based(Based {
+                    known: Some(bits),
+                    ..Based::flat(self.width(), zeros)
+                });
             }
             Op::Special(Special::Thread) => return self.thread(),
-            Op::Keep(depth) if !self.shapes.leaves_raggedly(&self.structure.loops, block, depth) => {
+            Op::Keep(depth)
+                if !self.shapes.leaves_raggedly(&self.structure.loops, block, depth) =>
+            {
                 let kept = &self.shapes[inst.args[0]];
                 return self.meet(kept, kept, zeros);
             }
@@ -97,7 +102,9 @@ impl Transfer<'_> {
         let lanes: Vec<i64> = (0..self.width()).map(lane).collect::<Option<_>>()?;
         let flat = Based { known: Some(0), ..Based::flat(self.width(), 64) };
         Some(match lanes.iter().all(|&bits| bits == lanes[0]) {
-            true => Based { known: Some(lanes[0] as u64), zeros: lanes[0].trailing_zeros(), ..flat },
+            true => {
+                Based { known: Some(lanes[0] as u64), zeros: lanes[0].trailing_zeros(), ..flat }
+            }
             false => flat.with_offsets(inst.ty, lanes.into_iter()),
         })
     }

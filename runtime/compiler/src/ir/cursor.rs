@@ -41,6 +41,18 @@ impl<'f> Cursor<'f> {
     pub fn convert(&mut self, op: Convert, to: Ty, a: Value) -> Value {
         self.emit(Op::Convert(op), to, &[a])
     }
+
+    /// The low and the high word of an `I64`.
+    pub fn split(&mut self, value: Value) -> [Value; 2] {
+        let high = self.immediate(Binary::LShr, value, 32);
+        [value, high].map(|half| self.convert(Convert::Trunc, Ty::I32, half))
+    }
+
+    pub fn join(&mut self, words: [Value; 2]) -> Value {
+        let [low, high] = words.map(|word| self.convert(Convert::ZExt, Ty::I64, word));
+        let high = self.immediate(Binary::Shl, high, 32);
+        self.binary(Binary::Or, low, high)
+    }
 }
 
 /// Visits each instruction after those that it uses, with its operands already replaced. `visit`

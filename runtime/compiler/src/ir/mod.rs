@@ -173,6 +173,17 @@ impl Function {
         homes
     }
 
+    /// The values that each parameter receives.
+    pub fn incoming(&self) -> Vec<Vec<Value>> {
+        let mut incoming = vec![Vec::new(); self.insts.len()];
+        for edge in self.blocks.iter().flat_map(|block| block.end.edges()) {
+            for (param, &arg) in self[edge.to].params.iter().zip(&edge.args) {
+                incoming[param.index()].push(arg);
+            }
+        }
+        incoming
+    }
+
     /// The operands of `value`, if it is this operation.
     pub fn as_binary(&self, value: Value, op: Binary) -> Option<(Value, Value)> {
         let inst = &self[value];

@@ -56,7 +56,10 @@ pub enum Op {
 
     /// `(address)`. Loads `parts` adjacent values, aligned as a whole. With several parts, they are
     /// read through [`Op::Part`] alone.
-    Load { access: Access, parts: u8 },
+    Load {
+        access: Access,
+        parts: u8,
+    },
     /// `(address, values...)`. Stores adjacent values of one type, aligned as a whole.
     Store(Access),
     /// `(address, operand) -> old`, or `(address, expected, new) -> old`. It orders as a fence does.
@@ -64,7 +67,10 @@ pub enum Op {
     Fence,
     /// `(arguments...)`. Its `I64` results are read through [`Op::Part`] alone. Without a result to
     /// wait for, a trap is followed by [`super::End::Exit`].
-    Host { call: HostCall, results: u8 },
+    Host {
+        call: HostCall,
+        results: u8,
+    },
     /// `(load or host call)`
     Part(u8),
 
@@ -308,7 +314,9 @@ impl Op {
         match self {
             Op::Unary(unary) => unary >= Unary::FNeg,
             Op::Binary(binary) => binary >= Binary::FAdd,
-            Op::Convert(convert) => matches!(convert, Convert::SToF | Convert::UToF | Convert::FToF),
+            Op::Convert(convert) => {
+                matches!(convert, Convert::SToF | Convert::UToF | Convert::FToF)
+            }
             _ => self == Op::Fma,
         }
     }

@@ -27,7 +27,7 @@ fn drop_unreachable(f: &mut Function) {
 
 /// Replaces each parameter that only ever receives one other value.
 fn forward_params(f: &mut Function) {
-    let incoming = incoming(f);
+    let incoming = f.incoming();
     let mut same: Vec<Value> = (0..f.insts.len() as u32).map(Value).collect();
     fn find(same: &mut [Value], mut value: Value) -> Value {
         while same[value.index()] != value {
@@ -51,19 +51,8 @@ fn forward_params(f: &mut Function) {
     f.map_uses(|value| find(&mut same, value));
 }
 
-/// The values that each parameter receives.
-pub fn incoming(f: &Function) -> Vec<Vec<Value>> {
-    let mut incoming = vec![Vec::new(); f.insts.len()];
-    for edge in f.blocks.iter().flat_map(|block| block.end.edges()) {
-        for (param, &arg) in f[edge.to].params.iter().zip(&edge.args) {
-            incoming[param.index()].push(arg);
-        }
-    }
-    incoming
-}
-
 fn drop_dead(f: &mut Function) {
-    let incoming = incoming(f);
+    let incoming = f.incoming();
     let mut live = vec![false; f.insts.len()];
     let mut work = Vec::new();
     for block in &f.blocks {

@@ -23,7 +23,8 @@ pub fn confine_global(f: &mut Function, threads: u32) {
             facts[term].magnitude() <= LARGEST_TERM && facts[term].zeros >= align.ilog2()
         });
         let zero = cursor.constant(Ty::I64, 0);
-        let pointer = large.into_iter().fold(zero, |sum, term| cursor.binary(Binary::Add, sum, term));
+        let pointer =
+            large.into_iter().fold(zero, |sum, term| cursor.binary(Binary::Add, sum, term));
         let pointer = cursor.emit(Op::Confine(align as u8), Ty::I64, &[pointer]);
         cursor.f[value].args[0] =
             small.into_iter().fold(pointer, |sum, term| cursor.binary(Binary::Add, sum, term));

@@ -93,7 +93,9 @@ impl Layout {
         rewrite(f, |cursor, value| {
             let inst = cursor.f[value].clone();
             match (inst.op, inst.op.space()) {
-                (Op::Special(Special::ThreadId(axis)), _) => return Some(self.thread_id(cursor, axis)),
+                (Op::Special(Special::ThreadId(axis)), _) => {
+                    return Some(self.thread_id(cursor, axis));
+                }
                 (Op::Special(Special::Window(Space::Local)), _) => {
                     let (window, start) = (cursor.emit(inst.op, Ty::I64, &[]), own(cursor, frame));
                     let start = cursor.convert(Convert::ZExt, Ty::I64, start);
@@ -159,7 +161,9 @@ fn interleave(cursor: &mut Cursor, offset: Value, frame: u64) -> Value {
 }
 
 fn load_part(cursor: &mut Cursor, load: &Inst, part: u8, frame: u64, param_bytes: u32) -> Value {
-    let Op::Load { access, .. } = load.op else { unreachable!("only loads have a space and parts") };
+    let Op::Load { access, .. } = load.op else {
+        unreachable!("only loads have a space and parts")
+    };
     let (op, ty) = (Op::Load { access, parts: 1 }, load.ty);
     let skipped = u64::from(part) * u64::from(ty.bytes());
     let offset = cursor.immediate(Add, load.args[0], skipped);
@@ -183,17 +187,14 @@ fn load_part(cursor: &mut Cursor, load: &Inst, part: u8, frame: u64, param_bytes
         return word(ty, 0);
     }
     let halves = [word(Ty::I32, 0), word(Ty::I32, 4)];
-    let [low, high] = halves.map(|half| cursor.convert(Convert::ZExt, ty, half));
-    let high = cursor.immediate(Shl, high, 32);
-    cursor.binary(Or, low, high)
+    cursor.join(halves)
 }
 
 fn store_interleaved(cursor: &mut Cursor, access: Access, store: &Inst, frame: u64) -> Value {
     let mut words = Vec::new();
     for &value in &store.args[1..] {
         if cursor.f[value].ty == Ty::I64 {
-            let high = cursor.immediate(LShr, value, 32);
-            words.extend([value, high].map(|half| cursor.convert(Convert::Trunc, Ty::I32, half)));
+            words.extend(cursor.split(value));
         } else {
             words.push(value);
         }

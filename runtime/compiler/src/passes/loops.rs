@@ -25,7 +25,8 @@ pub fn canonicalise(f: &mut Function) {
 
 pub fn unify_exits(f: &mut Function) -> BlockId {
     let exit = f.add_block();
-    let ends: Vec<bool> = f.blocks.iter().map(|b| b.end == End::Exit && b.insts.is_empty()).collect();
+    let ends: Vec<bool> =
+        f.blocks.iter().map(|b| b.end == End::Exit && b.insts.is_empty()).collect();
     for block in &mut f.blocks[..exit.index()] {
         if block.end == End::Exit {
             block.end = End::Jump(Edge::to(exit));
@@ -107,7 +108,8 @@ pub fn split_counters(f: &mut Function, threads: u32) {
             f[header].insts.insert(0, param);
             let zero = Cursor::new(f, before).constant(ty, 0);
             let mut cursor = Cursor::new(f, latch);
-            let next = steps.iter().fold(counter, |sum, &step| cursor.binary(Binary::Add, sum, step));
+            let next =
+                steps.iter().fold(counter, |sum, &step| cursor.binary(Binary::Add, sum, step));
             f[before].end.edges_mut()[0].args[index] = zero;
             f[latch].end.edges_mut()[0].args[index] = next;
         }

@@ -1,9 +1,10 @@
 //! The passes that turn a translated kernel into regions that are ready for vector code.
 
-pub mod cleanup;
+mod cleanup;
 mod confine;
 pub mod layout;
 pub mod loops;
+mod pairs;
 mod pin;
 mod rules;
 mod simplify;
@@ -29,6 +30,7 @@ pub struct Program {
 pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
     let dense = Layout::dense(block);
     simplify(&mut kernel.body, dense.threads());
+    pairs::fuse_pairs(&mut kernel.body);
     pin::pin_thread_ids(&mut kernel.body);
 
     let mut layout = Layout::padded(&kernel.body, block);

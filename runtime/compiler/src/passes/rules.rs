@@ -198,7 +198,9 @@ impl Folder<'_, '_> {
                 convert(self, SExt, a)
             }
             (Trunc, Op::Binary(inner @ (Add | Sub | Mul | And)))
-                if descends && to == Ty::I32 && (matches!(inner, Add | Sub) || immediate.is_some()) =>
+                if descends
+                    && to == Ty::I32
+                    && (matches!(inner, Add | Sub) || immediate.is_some()) =>
             {
                 let [x, y] = [0, 1].map(|index| convert(self, Trunc, inst.args[index]));
                 self.binary(inner, x, y)

@@ -1,6 +1,5 @@
 //! Finds loops that may wait for another thread, and makes them yield.
 
-use super::cleanup::incoming;
 use crate::analysis::loops::Loops;
 use crate::cfg::Cfg;
 use crate::ir::{Atomic, BlockId, Function, Op, Space, Ty, Value};
@@ -15,7 +14,7 @@ pub fn yield_in_spin_loops(f: &mut Function) {
         return;
     }
     let loops = Loops::new(f, &Cfg::new(f));
-    let (cfg, incoming) = (Cfg::new(f), incoming(f));
+    let (cfg, incoming) = (Cfg::new(f), f.incoming());
     for header in loops.headers() {
         if may_spin(f, &cfg, &loops, &incoming, header) {
             f.append(loops.latch(header), Op::Yield, Ty::I1, &[]);
@@ -34,10 +33,18 @@ pub fn yield_before_observing(f: &mut Function) {
 }
 
 /// Whether what other threads write can decide when the loop ends.
-fn may_spin(f: &Function, cfg: &Cfg, loops: &Loops, incoming: &[Vec<Value>], header: BlockId) -> bool {
+fn may_spin(
+    f: &Function,
+    cfg: &Cfg,
+    loops: &Loops,
+    incoming: &[Vec<Value>],
+    header: BlockId,
+) -> bool {
     let mut tainted = rustc_hash::FxHashSet::default();
     let (mut decided, mut in_memory, mut before) = (false, false, None);
-    while before.replace((tainted.len(), decided, in_memory)) != Some((tainted.len(), decided, in_memory)) {
+    while before.replace((tainted.len(), decided, in_memory))
+        != Some((tainted.len(), decided, in_memory))
+    {
         for &block in loops.blocks(header) {
             for &param in &f[block].params {
                 let chosen = decided && block != header;

@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Partition;
 use crate::analysis::shape::{Shapes, Structure};
 use crate::ir::{BlockId, Function, Op, Ty, Value};
-use crate::passes::cleanup::incoming;
 use crate::passes::layout::Layout;
 
 /// The most instructions that recomputing one value may take.
@@ -64,7 +63,8 @@ impl Carried {
     fn find_live(&mut self, f: &Function, partition: &Partition) {
         let mut preds = vec![Vec::new(); partition.entries.len()];
         let mut work = Vec::new();
-        for (block, region) in f.block_ids().filter_map(|block| Some((block, partition.of(block)?))) {
+        for (block, region) in f.block_ids().filter_map(|block| Some((block, partition.of(block)?)))
+        {
             for next in f.successors(block).filter_map(|next| partition.started_by(next)) {
                 preds[next as usize].push(region);
             }
@@ -90,7 +90,7 @@ impl Carried {
     fn allocate(&mut self, f: &Function, partition: &Partition, threads: u32) {
         let mut needed_by: std::collections::BTreeMap<Value, Vec<usize>> = Default::default();
         let mut related: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
-        let incoming = incoming(f);
+        let incoming = f.incoming();
         for (region, &entry) in partition.entries.iter().enumerate() {
             for &value in f[entry].params.iter().chain(&self.live[region]) {
                 if self.carry[value.index()] == Carry::Context {
@@ -138,7 +138,8 @@ fn classify(f: &Function, shapes: Option<(&Structure, &Shapes)>) -> Vec<Carry> {
                 (op, _) => op.is_pure() && !op.reads_floats(),
             };
             let own = u32::from(!inst.op.is_leaf());
-            let total = inst.args.iter().map(|arg| cost[arg.index()]).fold(own, u32::saturating_add);
+            let total =
+                inst.args.iter().map(|arg| cost[arg.index()]).fold(own, u32::saturating_add);
             if repeatable && total <= RECOMPUTE_BUDGET {
                 (carry[value.index()], cost[value.index()]) = (Carry::Recompute, total);
             } else if shapes.is_some_and(|(_, shapes)| shapes.is_uniform(value)) {

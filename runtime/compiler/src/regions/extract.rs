@@ -156,8 +156,11 @@ impl<P: Protocol> Extractor<'_, P> {
         let (f, carried) = (self.f, self.carried);
         let live = carried.live[next as usize].iter().map(|&value| (value, value));
         let mut moves = Vec::new();
-        for (to, from) in f[edge.to].params.iter().copied().zip(edge.args.iter().copied()).chain(live) {
-            let same_array = carried.offsets.get(&to).is_some_and(|at| carried.offsets.get(&from) == Some(at));
+        for (to, from) in
+            f[edge.to].params.iter().copied().zip(edge.args.iter().copied()).chain(live)
+        {
+            let same_array =
+                carried.offsets.get(&to).is_some_and(|at| carried.offsets.get(&from) == Some(at));
             if self.own.contains_key(&from) || !(to == from || same_array) {
                 moves.push((to, self.fetch(block, from)));
             }

@@ -9,7 +9,9 @@ use super::extract::{Protocol, extract};
 use super::{Partition, Regions, cut};
 use crate::analysis::loops::irreducible_targets;
 use crate::cfg::Cfg;
-use crate::ir::{Barrier, Binary, BlockId, Compare, Convert, Cursor, Function, Op, Special, Ty, Value};
+use crate::ir::{
+    Barrier, Binary, BlockId, Compare, Convert, Cursor, Function, Op, Special, Ty, Value,
+};
 use crate::passes::layout::Layout;
 use crate::passes::loops::unify_exits;
 

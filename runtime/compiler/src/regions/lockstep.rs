@@ -27,10 +27,14 @@ pub fn lockstep(mut f: Function, layout: Layout) -> Option<Regions> {
     }
     count_in_memory(&mut f);
     let mut barriers = Vec::new();
-    cut(&mut f, |op| matches!(op, Op::Barrier(_)), |_, _, after| {
-        barriers.push(after);
-        None
-    });
+    cut(
+        &mut f,
+        |op| matches!(op, Op::Barrier(_)),
+        |_, _, after| {
+            barriers.push(after);
+            None
+        },
+    );
     let structure = Structure::new(&f, layout.threads());
     if !collectives_converge(&f, &structure, &barriers) {
         return None;
@@ -44,11 +48,13 @@ pub fn lockstep(mut f: Function, layout: Layout) -> Option<Regions> {
         cfg.preds(block).iter().any(|&pred| left(pred).is_some_and(|h| headers.contains(&h)))
     });
     let choices = [barriers.iter().copied().chain(after_loops).collect(), barriers.clone()];
-    let partition = choices.into_iter().map(|cuts| Partition::new(&f, cfg, cuts)).find(|partition| {
-        let meets_again = reaching(cfg, partition.entries.iter().copied(), &[]);
-        let mut waiting = partition.entries.iter().flat_map(|&entry| shapes.linear.waiting(entry));
-        waiting.all(|block| !meets_again[block.index()])
-    })?;
+    let partition =
+        choices.into_iter().map(|cuts| Partition::new(&f, cfg, cuts)).find(|partition| {
+            let meets_again = reaching(cfg, partition.entries.iter().copied(), &[]);
+            let mut waiting =
+                partition.entries.iter().flat_map(|&entry| shapes.linear.waiting(entry));
+            waiting.all(|block| !meets_again[block.index()])
+        })?;
     let early_exits = partition.entries.iter().any(|&e| !shapes.linear.waiting(e).is_empty());
     let reserved = if early_exits { 4 * layout.threads() } else { 0 };
     let carried = Carried::new(&f, &partition, Some((&structure, &shapes)), layout, reserved);
@@ -74,9 +80,8 @@ fn reaching(cfg: &Cfg, targets: impl Iterator<Item = BlockId>, stops: &[BlockId]
 /// Whether no lane that a collective misses can be on its way to a collective.
 fn collectives_converge(f: &Function, structure: &Structure, barriers: &[BlockId]) -> bool {
     let waits = |block: &BlockId| {
-        let among_active = |&value: &Value| {
-            f[value].op == Op::ActiveMask && f[*block].insts.contains(&value)
-        };
+        let among_active =
+            |&value: &Value| f[value].op == Op::ActiveMask && f[*block].insts.contains(&value);
         let mut insts = f[*block].insts.iter().map(|&value| &f[value]);
         insts.any(|inst| inst.op.is_collective() && !among_active(&inst.args[0]))
     };

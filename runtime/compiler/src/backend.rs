@@ -1,0 +1,56 @@
+//! Optimises an LLVM module, and compiles it to an object file.
+
+use inkwell::OptimizationLevel;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode};
+use inkwell::targets::{Target, TargetMachine, TargetTriple};
+use vgpu_abi::wire::Isa;
+
+/// clang has optimised the scalar program already, and our passes the lanes. This only tidies
+/// what lowering leaves, as each further pass costs time at every cold start.
+const PASSES: &str =
+    "function(mem2reg,early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse,adce)";
+
+pub struct Backend {
+    machine: TargetMachine,
+}
+
+impl Backend {
+    pub fn new(isa: Isa) -> Result<Backend, String> {
+        Target::initialize_x86(&InitializationConfig::default());
+        let (cpu, features) = match isa {
+            Isa::Sse42 => ("x86-64-v2", ""),
+            Isa::Avx2 => ("x86-64-v3", "+fast-gather"),
+            Isa::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
+        };
+        let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
+        let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
+        let level = OptimizationLevel::Default;
+        let machine = target.create_target_machine(
+            &triple,
+            cpu,
+            features,
+            level,
+            RelocMode::PIC,
+            CodeModel::Small,
+        );
+        Ok(Backend { machine: machine.ok_or("LLVM has no x86-64 target")? })
+    }
+
+    pub fn optimise(&self, module: &Module) -> Result<(), String> {
+        module.set_triple(&self.machine.get_triple());
+        module.set_data_layout(&self.machine.get_target_data().get_data_layout());
+        module.verify().map_err(|error| error.to_string())?;
+        let passes = std::env::var("VGPU_PASSES").unwrap_or(PASSES.into());
+        module
+            .run_passes(&passes, &self.machine, PassBuilderOptions::create())
+            .map_err(|error| error.to_string())
+    }
+
+    pub fn write(&self, module: &Module, kind: FileType) -> Result<Vec<u8>, String> {
+        let buffer =
+            self.machine.write_to_memory_buffer(module, kind).map_err(|error| error.to_string())?;
+        Ok(buffer.as_slice().to_vec())
+    }
+}

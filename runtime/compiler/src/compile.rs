@@ -1,0 +1,87 @@
+//! The whole path, from a parsed module to code.
+
+use inkwell::context::Context;
+use inkwell::targets::FileType;
+use vgpu_abi::resume::Point;
+use vgpu_abi::wire::{Code, Failure, FailureKind, KernelInfo, Schedule, Variant};
+
+use crate::backend::Backend;
+use crate::emit::llvm::Llvm;
+use crate::emit::{emit, entry_name};
+use crate::link::link;
+use crate::passes::{Program, lower};
+use crate::translate;
+
+/// What can be shown of a kernel on its way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Stage {
+    Regions,
+    Llvm,
+    Assembly,
+}
+
+pub fn internal(message: impl std::fmt::Display) -> Failure {
+    let message = format!("internal fault in the kernel compiler: {message}");
+    Failure { kind: FailureKind::Internal, message }
+}
+
+/// A kernel of a module, for one variant.
+pub struct Job<'a> {
+    pub module: &'a vgpu_ptx::Module<'a>,
+    pub kernel: &'a KernelInfo,
+    pub variant: &'a Variant,
+}
+
+impl Job<'_> {
+    fn program(&self) -> Result<Program, Failure> {
+        let block = self.variant.block;
+        Ok(lower(translate::kernel(self.module, &self.kernel.name, block)?, block))
+    }
+
+    /// With no `kind`, gives LLVM's own text.
+    fn generate(&self, program: &Program, kind: Option<FileType>) -> Result<Vec<u8>, Failure> {
+        let context = Context::create();
+        let (ll, backend) =
+            (Llvm::new(&context), Backend::new(self.variant.isa).map_err(internal)?);
+        emit(&ll, program, self.variant, self.kernel.static_shared_bytes);
+        backend.optimise(&ll.module).map_err(internal)?;
+        kind.map_or_else(
+            || Ok(ll.module.to_string().into()),
+            |kind| backend.write(&ll.module, kind),
+        )
+        .map_err(internal)
+    }
+
+    pub fn compile(&self) -> Result<Code, Failure> {
+        let program = self.program()?;
+        let image = link(&self.generate(&program, Some(FileType::Object))?).map_err(internal)?;
+        let entry = |index| image.functions[&entry_name(index)];
+        let regions = program.regions.regions.iter().enumerate();
+        let points =
+            regions.map(|(index, region)| Point { entry: entry(index), wait: region.wait });
+        Ok(Code {
+            schedule: match program.lockstep {
+                true => Schedule::Lockstep { entry: entry(0) },
+                false => Schedule::Free { points: points.collect() },
+            },
+            image: image.bytes,
+            imports: image.imports,
+            local_bytes: program.local_bytes,
+            context_bytes: program.regions.context_bytes.into(),
+            params_in_arena: program.params_in_arena,
+        })
+    }
+
+    pub fn show(&self, stage: Stage) -> Result<String, Failure> {
+        let program = self.program()?;
+        if stage == Stage::Regions {
+            let regions = program.regions.regions.iter().enumerate();
+            let texts = regions.map(|(index, region)| format!("region {index}\n{:?}", region.body));
+            let schedule = if program.lockstep { "lockstep" } else { "free" };
+            return Ok(format!("{schedule} schedule\n{}", texts.collect::<String>()));
+        }
+        let text =
+            self.generate(&program, (stage == Stage::Assembly).then_some(FileType::Assembly))?;
+        Ok(String::from_utf8_lossy(&text).trim_end_matches('\0').into())
+    }
+}

@@ -1,0 +1,223 @@
+//! Pure operations, on a scalar or on a vector.
+
+use inkwell::values::InstructionOpcode as Code;
+use inkwell::{FloatPredicate as F, IntPredicate as I};
+use vgpu_abi::arena;
+use vgpu_abi::wire::Isa;
+
+use super::half;
+use super::llvm::{Llvm, V, element_bits};
+use super::target::Masks;
+use crate::ir::{Binary, Compare, Convert, Function, Op, Ty, Unary, Value};
+
+/// Computes `value`'s instruction from the given operands.
+pub fn compute<'c>(
+    masks: Masks<'_, 'c>,
+    arena: u64,
+    f: &Function,
+    value: Value,
+    args: &[V<'c>],
+) -> V<'c> {
+    let (ll, inst) = (masks.ll, &f[value]);
+    let typed = |index: usize| match inst.op.reads_floats() && !is_from_integer(inst.op) {
+        true => ll.as_float(args[index]),
+        false => ll.as_int(args[index]),
+    };
+    match inst.op {
+        Op::Unary(op) => unary(ll, op, typed(0)),
+        Op::Binary(op) => binary(ll, op, typed(0), typed(1), f.constant(inst.args[1])),
+        Op::Fma => ll.call("fma", &[typed(0), typed(1), typed(2)]),
+        Op::Compare(op) => masks.wrap(compare(ll, op, typed(0), typed(1))),
+        Op::Select => masks.select(args[0], args[1], args[2]),
+        Op::Convert(Convert::FToF) if masks.isa == Isa::Sse42 && inst.ty == Ty::I16 => {
+            half::narrow(ll, args[0])
+        }
+        Op::Convert(Convert::FToF) if masks.isa == Isa::Sse42 && f[inst.args[0]].ty == Ty::I16 => {
+            half::widen(ll, args[0])
+        }
+        Op::Convert(op) if f[inst.args[0]].ty == Ty::I1 => {
+            convert(ll, op, inst.ty, masks.unwrap(args[0]))
+        }
+        Op::Convert(op) if inst.ty == Ty::I1 => masks.wrap(convert(ll, op, inst.ty, typed(0))),
+        Op::Convert(op) => convert(ll, op, inst.ty, typed(0)),
+        Op::Confine(align) => confine(ll, arena, typed(0), align),
+        op => unreachable!("{op:?} is not computed from its operands"),
+    }
+}
+
+fn is_from_integer(op: Op) -> bool {
+    matches!(op, Op::Convert(Convert::SToF | Convert::UToF))
+}
+
+fn unary<'c>(ll: &Llvm<'c>, op: Unary, a: V<'c>) -> V<'c> {
+    let name = match op {
+        Unary::LeadingZeros => return ll.call("ctlz", &[a, ll.constant(1, 0)]),
+        Unary::FNeg => return ll.negate_float(a),
+        // The estimate instructions give different bits on different processors.
+        Unary::FRsqrt => {
+            return ll.binary(Code::FDiv, ll.float_like(a, 1.0), ll.call("sqrt", &[a]));
+        }
+        Unary::Popcount => "ctpop",
+        Unary::ReverseBits => "bitreverse",
+        Unary::FAbs => "fabs",
+        Unary::FSqrt => "sqrt",
+        Unary::Floor => "floor",
+        Unary::Ceil => "ceil",
+        Unary::RoundToZero => "trunc",
+        Unary::RoundToEven => "roundeven",
+    };
+    ll.call(name, &[a])
+}
+
+/// `constant` is the second operand, if it is known.
+pub fn binary<'c>(ll: &Llvm<'c>, op: Binary, a: V<'c>, b: V<'c>, constant: Option<u64>) -> V<'c> {
+    use Binary::*;
+    let code = match op {
+        Add => Code::Add,
+        Sub => Code::Sub,
+        Mul => Code::Mul,
+        And => Code::And,
+        Or => Code::Or,
+        Xor => Code::Xor,
+        FAdd => Code::FAdd,
+        FSub => Code::FSub,
+        FMul => Code::FMul,
+        FDiv => Code::FDiv,
+        SMin => return ll.call("smin", &[a, b]),
+        SMax => return ll.call("smax", &[a, b]),
+        UMin => return ll.call("umin", &[a, b]),
+        UMax => return ll.call("umax", &[a, b]),
+        FMin | FMax => return extreme(ll, op == FMax, a, b, constant),
+        SMulHigh | UMulHigh => return multiply_high(ll, op == SMulHigh, a, b),
+        SDiv | UDiv | SRem | URem => return divide(ll, op, a, b, constant),
+        Shl | LShr | AShr => return shift(ll, op, a, b),
+    };
+    ll.binary(code, a, b)
+}
+
+/// x86's own instruction gives its second operand for a NaN or a tie, so those two are mended.
+fn extreme<'c>(ll: &Llvm<'c>, max: bool, a: V<'c>, b: V<'c>, constant: Option<u64>) -> V<'c> {
+    let chosen = ll.select(ll.compare_floats(if max { F::OGT } else { F::OLT }, a, b), a, b);
+    let number = |bits| match element_bits(a) {
+        32 => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits),
+    };
+    let wins_ties = |x: f64| !x.is_nan() && (x != 0.0 || x.is_sign_positive() == max);
+    if constant.map(number).is_some_and(wins_ties) {
+        return chosen;
+    }
+    // Where they tie, or `b` is NaN, the result is `b`'s bits or all of `a`'s, merged with `a`'s.
+    let [x, chosen] = [a, chosen].map(|value| ll.as_int(value));
+    let tie = ll.resize(ll.compare_floats(F::OEQ, a, b), element_bits(a), true);
+    let merged = match max {
+        true => ll.and(chosen, ll.or(x, ll.not(tie))),
+        false => ll.or(chosen, ll.and(x, tie)),
+    };
+    ll.select(ll.compare_floats(F::UNO, b, b), a, merged)
+}
+
+fn multiply_high<'c>(ll: &Llvm<'c>, signed: bool, a: V<'c>, b: V<'c>) -> V<'c> {
+    let bits = element_bits(a);
+    let product =
+        ll.binary(Code::Mul, ll.resize(a, 2 * bits, signed), ll.resize(b, 2 * bits, signed));
+    ll.resize(ll.binary(Code::LShr, product, ll.like(product, bits.into())), bits, false)
+}
+
+fn shift<'c>(ll: &Llvm<'c>, op: Binary, a: V<'c>, count: V<'c>) -> V<'c> {
+    let bits = element_bits(a);
+    if op == Binary::AShr {
+        let count = ll.call("umin", &[count, ll.like(count, i64::from(bits) - 1)]);
+        return ll.binary(Code::AShr, a, ll.resize(count, bits, false));
+    }
+    let wide = ll.resize(count, bits.max(32), false);
+    let code = if op == Binary::Shl { Code::Shl } else { Code::LShr };
+    let shifted = ll.binary(code, a, ll.resize(wide, bits, false));
+    ll.select(ll.compare_to(I::ULT, wide, bits.into()), shifted, ll.like(a, 0))
+}
+
+fn divide<'c>(ll: &Llvm<'c>, op: Binary, a: V<'c>, b: V<'c>, constant: Option<u64>) -> V<'c> {
+    let (signed, remainder) = (matches!(op, Binary::SDiv | Binary::SRem), op >= Binary::SRem);
+    let codes = [[Code::UDiv, Code::URem], [Code::SDiv, Code::SRem]][usize::from(signed)];
+    let bits = element_bits(a);
+    if constant.is_some_and(|c| c != 0 && c != u64::MAX >> (64 - bits)) {
+        return ll.binary(codes[usize::from(remainder)], a, b);
+    }
+    let by_zero = ll.compare_to(I::EQ, b, 0);
+    let negates = if signed { ll.compare_to(I::EQ, b, -1) } else { ll.like(by_zero, 0) };
+    let safe = ll.select(ll.or(by_zero, negates), ll.like(b, 1), b);
+    let quotient = match a.is_vector_value() && bits <= 32 {
+        true => divide_as_doubles(ll, signed, a, safe),
+        false => ll.binary(codes[0], a, safe),
+    };
+    let result = match remainder {
+        true => ll.binary(Code::Sub, a, ll.binary(Code::Mul, quotient, safe)),
+        false => ll.select(negates, ll.binary(Code::Sub, ll.like(a, 0), a), quotient),
+    };
+    ll.select(by_zero, ll.like(a, -1), result)
+}
+
+/// x86 has no vector division of integers. Moving the dividend half a step away from zero leaves
+/// more room than the rounding of a reciprocal needs, and the reciprocal can leave its loop.
+fn divide_as_doubles<'c>(ll: &Llvm<'c>, signed: bool, a: V<'c>, b: V<'c>) -> V<'c> {
+    let (to, from) =
+        if signed { (Code::SIToFP, Code::FPToSI) } else { (Code::UIToFP, Code::FPToUI) };
+    let [x, y] = [a, b].map(|value| ll.cast(to, value, ll.float(64)));
+    let half = ll.float_like(x, 0.5);
+    let x = ll.binary(Code::FAdd, x, if signed { ll.call("copysign", &[half, x]) } else { half });
+    let quotient = ll.binary(Code::FMul, x, ll.binary(Code::FDiv, ll.float_like(y, 1.0), y));
+    ll.cast(from, quotient, ll.int(element_bits(a)))
+}
+
+fn compare<'c>(ll: &Llvm<'c>, op: Compare, a: V<'c>, b: V<'c>) -> V<'c> {
+    match op {
+        Compare::Eq => ll.compare(I::EQ, a, b),
+        Compare::Ne => ll.compare(I::NE, a, b),
+        Compare::SLt => ll.compare(I::SLT, a, b),
+        Compare::SLe => ll.compare(I::SLE, a, b),
+        Compare::ULt => ll.compare(I::ULT, a, b),
+        Compare::ULe => ll.compare(I::ULE, a, b),
+        Compare::FEq => ll.compare_floats(F::OEQ, a, b),
+        Compare::FNe => ll.compare_floats(F::ONE, a, b),
+        Compare::FLt => ll.compare_floats(F::OLT, a, b),
+        Compare::FLe => ll.compare_floats(F::OLE, a, b),
+        Compare::FUnordered => ll.compare_floats(F::UNO, a, b),
+    }
+}
+
+fn convert<'c>(ll: &Llvm<'c>, op: Convert, to: Ty, a: V<'c>) -> V<'c> {
+    let bits = to.bits();
+    match op {
+        Convert::ZExt | Convert::Trunc => ll.resize(a, bits, false),
+        Convert::SExt => ll.resize(a, bits, true),
+        Convert::SToF => ll.cast(Code::SIToFP, a, ll.float(bits)),
+        Convert::UToF => ll.cast(Code::UIToFP, a, ll.float(bits)),
+        Convert::FToS | Convert::FToU => saturate(ll, op == Convert::FToS, to, a),
+        Convert::FToF if bits > element_bits(a) => ll.cast(Code::FPExt, a, ll.float(bits)),
+        Convert::FToF => ll.cast(Code::FPTrunc, a, ll.float(bits)),
+    }
+}
+
+/// LLVM's saturating conversions go a lane at a time.
+fn saturate<'c>(ll: &Llvm<'c>, signed: bool, to: Ty, a: V<'c>) -> V<'c> {
+    let limit = f64::from(to.bits() - u32::from(signed)).exp2();
+    let low = ll.float_like(a, if signed { -limit } else { 0.0 });
+    let raised = ll.select(ll.compare_floats(F::OGT, a, low), a, low);
+    let whole =
+        ll.cast(if signed { Code::FPToSI } else { Code::FPToUI }, raised, ll.int(to.bits()));
+    let largest = ll.like(whole, (to.ones() >> u32::from(signed)) as i64);
+    let capped = ll.select(ll.compare_floats(F::OGE, a, ll.float_like(a, limit)), largest, whole);
+    match signed {
+        true => ll.select(ll.compare_floats(F::ORD, a, a), capped, ll.like(whole, 0)),
+        false => capped,
+    }
+}
+
+fn confine<'c>(ll: &Llvm<'c>, base: u64, pointer: V<'c>, align: u8) -> V<'c> {
+    let at = |offset: u64| ll.like(pointer, (base + offset) as i64);
+    let from_start = ll.binary(Code::Sub, pointer, at(arena::ACCEPTED.start));
+    let size = arena::ACCEPTED.end - arena::ACCEPTED.start;
+    let inside =
+        ll.select(ll.compare_to(I::ULT, from_start, size as i64), pointer, at(arena::WILD));
+    let low = ll.and(pointer, ll.like(pointer, i64::from(align) - 1));
+    ll.select(ll.compare_to(I::EQ, low, 0), inside, at(arena::MISALIGNED))
+}

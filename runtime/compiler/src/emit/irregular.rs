@@ -1,0 +1,181 @@
+//! Accesses whose lanes may point anywhere: gathers, scatters, and a test that often avoids them.
+
+use inkwell::IntPredicate;
+use vgpu_abi::wire::Isa;
+
+use super::flow::Active;
+use super::lanes::Table;
+use super::llvm::{T, V, element_bits, lane_count, vector_of};
+use super::memory::Move;
+use super::values::{Group, Pieces};
+use crate::analysis::shape::{Shapes, Structure};
+use crate::ir::{Binary, Convert, Function, Op, Space, Ty, Value};
+
+/// Each lane points to `base + index * scale`, with a signed index.
+pub struct Indexed<'c> {
+    base: V<'c>,
+    indices: Pieces<'c>,
+    scale: u32,
+}
+
+impl<'c> Group<'_, 'c> {
+    /// Keeps indices to 32 bits where it can, which halves the work of a gather.
+    pub fn indexed(&self, space: Space, address: Value) -> Indexed<'c> {
+        let (ll, f) = (self.ll, self.f);
+        let integers =
+            |value| self.vectors(value).into_iter().map(|v| ll.as_int(v)).collect::<Pieces>();
+        if space != Space::Global {
+            return Indexed {
+                base: self.launch.window(space),
+                indices: integers(address),
+                scale: 1,
+            };
+        }
+        let (uniform, varying): (Vec<Value>, Vec<Value>) =
+            f.terms(address).into_iter().partition(|&term| self.shapes.is_uniform(term));
+        let scalars = uniform.into_iter().map(|term| ll.as_int(self.scalar(term, 0)));
+        let base =
+            self.launch.address(space, scalars.fold(ll.constant(64, 0), |a, b| ll.add(a, b)));
+        if let [term] = varying[..] {
+            let scaled = f.as_immediate(term, Binary::Mul).filter(|&(_, scale)| scale <= 1 << 16);
+            let (wide, scale) = scaled.map_or((term, 1), |(wide, scale)| (wide, scale as u32));
+            if let Op::Convert(op @ (Convert::SExt | Convert::ZExt)) = f[wide].op
+                && let narrow = f[wide].args[0]
+                && f[narrow].ty != Ty::I1
+            {
+                let signed = op == Convert::SExt;
+                let bias = if !signed && f[narrow].ty == Ty::I32 { 1 << 31 } else { 0 };
+                let index = |index| ll.add_constant(ll.resize(index, 32, signed), bias);
+                let base = ll.offset(base, bias * i64::from(scale));
+                return Indexed {
+                    base,
+                    indices: integers(narrow).into_iter().map(index).collect(),
+                    scale,
+                };
+            }
+        }
+        let sum = |a: Pieces<'c>, b: Pieces<'c>| {
+            a.into_iter().zip(b).map(|(a, b)| ll.add(a, b)).collect()
+        };
+        let zeros = || {
+            self.firsts(self.chunk)
+                .map(|_| vector_of(ll.int(64), self.chunk).const_zero())
+                .collect()
+        };
+        Indexed {
+            base,
+            indices: varying.into_iter().map(integers).reduce(sum).unwrap_or_else(zeros),
+            scale: 1,
+        }
+    }
+
+    /// Returns how to find a lane's address, using the scratch buffer 0.
+    pub fn lane_addresses(&self, indexed: Indexed<'c>) -> impl Fn(V<'c>) -> V<'c> {
+        let table = self.store_table(0, &indexed.indices);
+        move |lane| self.ll.index(indexed.base, self.read(table, lane), indexed.scale)
+    }
+
+    pub fn irregular(&self, this: &Move<'c>, active: Active<'_, 'c>) -> Vec<Pieces<'c>> {
+        let (ll, indexed) = (self.ll, self.indexed(this.space, this.address));
+        let movable = this.parts == 1 && active.mask.is_none() || self.has_masked_moves(this);
+        let step = i64::from(this.bytes / indexed.scale.max(1));
+        let promising = self.shapes[this.address].based().is_none()
+            && step * i64::from(indexed.scale) == i64::from(this.bytes)
+            && may_be_consecutive(self.f, self.structure, self.shapes, this.address);
+        if !(movable && promising) {
+            return self.scattered(this, indexed, active);
+        }
+        let (mut follows, mut addresses) = (Pieces::new(), Pieces::new());
+        for &indices in &indexed.indices {
+            let steps = ll.constants(
+                element_bits(indices),
+                (0..self.chunk.into()).map(|lane: i64| lane * step),
+            );
+            // Capping the first index makes a wrap among the lanes fail the test.
+            let first = ll.lane(indices, 0);
+            let largest =
+                (u64::MAX >> (65 - element_bits(first))) as i64 - i64::from(self.chunk) * step;
+            let first = ll.call("smin", &[first, ll.like(first, largest)]);
+            let expected = ll.add(ll.splat(first, self.chunk), steps);
+            follows.push(self.masks.wrap(ll.compare(IntPredicate::EQ, indices, expected)));
+            addresses.push(ll.index(indexed.base, first, indexed.scale));
+        }
+        let usual = || self.consecutive(this, &addresses, active);
+        self.either(self.masks.all(&follows), usual, || self.scattered(this, indexed, active))
+    }
+
+    pub fn gather(&self, element: T<'c>, addresses: V<'c>, lanes: Option<V<'c>>) -> V<'c> {
+        let (ll, count) = (self.ll, lane_count(addresses.get_type()).expect("a vector"));
+        let (ty, all) = (vector_of(element, count), ll.splat(ll.constant(1, 1), count));
+        let args = [addresses, lanes.unwrap_or(all), ty.const_zero()];
+        ll.intrinsic("masked.gather", &[ty, addresses.get_type()], &args)
+    }
+
+    fn scattered(
+        &self,
+        this: &Move<'c>,
+        indexed: Indexed<'c>,
+        active: Active<'_, 'c>,
+    ) -> Vec<Pieces<'c>> {
+        let (ll, isa) = (self.ll, self.masks.isa);
+        let skipped = |part: usize| part as i64 * i64::from(this.bytes);
+        let addresses = |part, chunk: usize| {
+            ll.index(ll.offset(indexed.base, skipped(part)), indexed.indices[chunk], indexed.scale)
+        };
+        let lanes = |chunk: usize| active.mask.map(|mask| self.masks.unwrap(mask[chunk]));
+        let chunks = 0..indexed.indices.len();
+        if !this.is_store() && (active.mask.is_none() || isa >= Isa::Avx2 && this.bytes >= 4) {
+            let gather =
+                |part, chunk| self.gather(this.element, addresses(part, chunk), lanes(chunk));
+            let part = |part| chunks.clone().map(|chunk| gather(part, chunk)).collect();
+            return (0..this.parts as usize).map(part).collect();
+        }
+        let tables: Vec<Table> = match this.is_store() {
+            true => this.stored.iter().zip(1..).map(|(&value, at)| self.table(at, value)).collect(),
+            false => {
+                (1..=this.parts as usize).map(|at| self.blank_table(at, this.element)).collect()
+            }
+        };
+        let address = self.lane_addresses(indexed);
+        self.each_lane(active, 8, |lane| {
+            let address = address(lane);
+            for (part, &table) in tables.iter().enumerate() {
+                let address = ll.offset(address, skipped(part));
+                match this.is_store() {
+                    true => ll.store(address, self.read(table, lane)),
+                    false => self.write(table, lane, ll.load(this.element, address)),
+                }
+            }
+        });
+        tables.into_iter().filter(|_| !this.is_store()).map(|table| self.collect(table)).collect()
+    }
+}
+
+/// Whether an address comes from a thread's index, clamped, wrapped or carried, and not from data
+/// or a column.
+pub fn may_be_consecutive(
+    f: &Function,
+    structure: &Structure,
+    shapes: &Shapes,
+    address: Value,
+) -> bool {
+    use Binary::*;
+    let mut pending = vec![address];
+    for _ in 0..32 {
+        let Some(value) = pending.pop() else { break };
+        let inst = &f[value];
+        match (inst.op, shapes[value].based()) {
+            (_, Some(based)) if based.same() == 1 => return true,
+            (_, Some(_)) => {}
+            (Op::Restore(_), _) => return true,
+            (Op::Binary(Mul), _) if f.constant(inst.args[1]).is_none_or(|factor| factor > 8) => {}
+            (Op::Binary(Add | Sub | Mul | And | SRem | URem | SMin | SMax | UMin | UMax), _)
+            | (Op::Select | Op::Convert(_) | Op::Confine(_) | Op::Keep(_), _) => {
+                pending.extend(&inst.args)
+            }
+            (Op::Param, _) => pending.extend(structure.incoming[value.index()].iter().rev()),
+            _ => {}
+        }
+    }
+    false
+}

@@ -1,0 +1,167 @@
+//! Loads and stores: chooses how to make each one.
+
+use vgpu_abi::arena::WINDOW_SLACK;
+use vgpu_abi::wire::Isa;
+
+use super::flow::Active;
+use super::llvm::{T, V, vector_of};
+use super::values::{Group, Pieces};
+use crate::analysis::transfer::FARTHEST_OFFSET;
+use crate::ir::{BlockId, Inst, Op, Order, Space, Value};
+
+/// One load or store. Each lane moves `parts` adjacent elements.
+pub struct Move<'c> {
+    pub space: Space,
+    pub address: Value,
+    pub element: T<'c>,
+    pub bytes: u32,
+    pub parts: u32,
+    pub read_only: bool,
+    /// The number of loops around it.
+    pub depth: u32,
+    /// What a store writes. Empty for a load.
+    pub stored: Vec<Value>,
+    /// Set if a load's result is based: the size of its groups.
+    pub scalars: Option<u32>,
+}
+
+impl Move<'_> {
+    pub fn is_store(&self) -> bool {
+        !self.stored.is_empty()
+    }
+
+    /// Whether no other worker can touch the memory, and it has slack around it.
+    pub fn is_owned(&self) -> bool {
+        matches!(self.space, Space::Shared | Space::Local)
+    }
+}
+
+impl<'c> Group<'_, 'c> {
+    /// Returns the pieces of each loaded part.
+    pub fn access(&self, block: BlockId, value: Value, active: Active<'_, 'c>) -> Vec<Pieces<'c>> {
+        let inst = &self.f[value];
+        let (ty, parts) = self.f.moved(inst);
+        let (Op::Load { access, .. } | Op::Store(access)) = inst.op else {
+            unreachable!("an access")
+        };
+        let sample = self.parts.get(&value).map_or(value, |parts| parts[0]);
+        let is_load = matches!(inst.op, Op::Load { .. });
+        let this = Move {
+            space: access.space,
+            address: inst.args[0],
+            element: self.element(if is_load { sample } else { inst.args[1] }),
+            bytes: ty.bytes(),
+            parts,
+            read_only: access.order == Order::ReadOnly,
+            depth: self.structure.loops.depth(block),
+            stored: inst.args[1..].to_vec(),
+            scalars: self.shapes[value].based().filter(|_| is_load).map(|based| based.group),
+        };
+        let ordered = access.order == Order::Volatile && access.space == Space::Global;
+        ordered.then(|| self.ll.fence(false));
+        let loaded = self.choose(&this, self.is_in_window(inst), active);
+        ordered.then(|| self.ll.fence(false));
+        loaded
+    }
+
+    fn choose(&self, this: &Move<'c>, in_window: bool, active: Active<'_, 'c>) -> Vec<Pieces<'c>> {
+        let near =
+            |&(min, max): &(i64, i64)| min.unsigned_abs().max(max.unsigned_abs()) < FARTHEST_OFFSET;
+        let based = self.shapes[this.address].based();
+        let extent = based.map(|based| based.extent(0..self.width));
+        let (Some(based), Some((min, max))) = (based, extent.filter(near)) else {
+            return match this.scalars {
+                Some(_) => self.by_scalars(this, in_window, active),
+                None => self.irregular(this, active),
+            };
+        };
+        let within_slack = in_window || (max - min) as u64 <= WINDOW_SLACK / 2;
+        let alike =
+            based.same() >= self.chunk.min(4) && (this.is_store() || this.scalars.is_some());
+        match active.mask {
+            _ if alike || this.scalars.is_some() => self.by_scalars(this, in_window, active),
+            None => self.regular(this, true, active),
+            Some(_) if this.space == Space::Param => self.regular(this, true, active),
+            Some(_) if this.is_owned() && within_slack => self.regular(this, in_window, active),
+            Some(mask) => {
+                let partial = || match self.is_consecutive(this) && self.has_masked_moves(this) {
+                    true => self.consecutive(this, &self.chunk_addresses(this, active), active),
+                    false => self.irregular(this, active),
+                };
+                // Masked loads are cheap everywhere, and masked stores with mask registers.
+                let cheap = !this.is_store() || self.masks.isa == Isa::Avx512;
+                if cheap && self.is_consecutive(this) && self.has_masked_moves(this) {
+                    return partial();
+                }
+                let whole = || self.regular(this, true, Active { mask: None, some: true });
+                self.either(self.masks.all(mask), whole, partial)
+            }
+        }
+    }
+
+    pub fn has_masked_moves(&self, this: &Move) -> bool {
+        this.parts == 1
+            && (self.masks.isa == Isa::Avx512 || self.masks.isa == Isa::Avx2 && this.bytes >= 4)
+    }
+
+    /// Whether every lane's address, active or not, is in mapped shared or local memory.
+    pub fn is_in_window(&self, access: &Inst) -> bool {
+        let size = match access.op.space() {
+            Some(Space::Shared) => self.launch.static_shared_bytes.into(),
+            Some(Space::Local) => self.launch.program.local_bytes as i64,
+            _ => return false,
+        };
+        let (fact, slack) = (self.structure.facts[access.args[0]], WINDOW_SLACK as i64 / 2);
+        self.shapes[access.args[0]].based().is_some()
+            && fact.min >= -slack
+            && fact.max <= size + slack
+    }
+
+    /// Stores some lanes of a vector to memory that only this worker touches.
+    pub fn store_owned(&self, address: V<'c>, vector: V<'c>, lanes: Option<V<'c>>) {
+        let ll = self.ll;
+        match lanes {
+            None => ll.store(address, vector),
+            // A masked store would stall the load that soon follows it.
+            Some(lanes) => {
+                ll.store(address, ll.select(lanes, vector, ll.load(vector.get_type(), address)))
+            }
+        }
+    }
+
+    pub fn load(&self, this: &Move<'c>, ty: T<'c>, address: V<'c>) -> V<'c> {
+        if this.read_only { self.ll.load_constant(ty, address) } else { self.ll.load(ty, address) }
+    }
+
+    /// One vector for each chunk, at these addresses. Inactive lanes touch nothing.
+    pub fn consecutive(
+        &self,
+        this: &Move<'c>,
+        addresses: &[V<'c>],
+        active: Active<'_, 'c>,
+    ) -> Vec<Pieces<'c>> {
+        let (ll, ty) = (self.ll, vector_of(this.element, self.chunk));
+        let stored = this.stored.first().map(|&value| self.vectors(value));
+        let moved = addresses.iter().enumerate().map(|(chunk, &address)| {
+            let lanes = active.mask.map(|mask| self.masks.unwrap(mask[chunk]));
+            let value = stored.as_ref().map(|stored| ll.bitcast(stored[chunk], ty));
+            match (value, lanes) {
+                (None, None) => self.load(this, ty, address),
+                (None, Some(lanes)) => ll.intrinsic(
+                    "masked.load",
+                    &[ty, ll.pointer()],
+                    &[address, lanes, ty.const_zero()],
+                ),
+                (Some(value), None) => {
+                    ll.store(address, value);
+                    value
+                }
+                (Some(value), Some(lanes)) => {
+                    ll.intrinsic("masked.store", &[ty, ll.pointer()], &[value, address, lanes])
+                }
+            }
+        });
+        let moved = moved.collect();
+        if this.is_store() { Vec::new() } else { vec![moved] }
+    }
+}

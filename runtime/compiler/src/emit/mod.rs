@@ -1,0 +1,123 @@
+//! Lowers regions to LLVM vectors with masks. One lowering serves every instruction set.
+
+mod arith;
+mod atomic;
+mod coherent;
+mod flow;
+mod frame;
+mod half;
+mod inst;
+mod irregular;
+mod lanes;
+pub mod llvm;
+mod memory;
+mod regular;
+pub mod target;
+mod values;
+
+use std::mem::offset_of;
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::values::InstructionOpcode;
+use vgpu_abi::WARP;
+use vgpu_abi::call::Frame;
+use vgpu_abi::wire::Variant;
+
+use self::frame::Launch;
+pub use self::irregular::may_be_consecutive;
+use self::llvm::{Label, Llvm, V, built};
+use self::values::Group;
+use crate::analysis::shape::{Scope, Shapes, Structure};
+use crate::ir::{Op, Special, Ty};
+use crate::passes::Program;
+use crate::regions::{NEXT, Region};
+use crate::width;
+
+/// The function for the whole block in lockstep, at index 0, or that for a resume point.
+pub fn entry_name(index: usize) -> String {
+    format!("entry{index}")
+}
+
+pub fn emit<'c>(ll: &Llvm<'c>, program: &Program, variant: &Variant, static_shared_bytes: u32) {
+    let regions = &program.regions.regions;
+    let entries = if program.lockstep { 1 } else { regions.len() };
+    for (index, region) in regions.iter().enumerate().take(entries) {
+        let [first, second] = begin_function(ll, index);
+        let launch = Launch::new(ll, program, variant, static_shared_bytes);
+        if program.lockstep {
+            ll.count(first, second, 1, |x| run_block(&launch, x));
+        } else {
+            launch.provide(Op::Special(Special::Scheduled), Ty::I32, second);
+            let start = ll.binary(InstructionOpcode::Mul, first, ll.like(first, WARP.into()));
+            let structure = Structure::new(&region.body, program.layout.threads());
+            let shapes = shapes(&launch, region, &structure, WARP);
+            Group::new(&launch, &region.body, &structure, &shapes, start).run();
+        }
+        built(ll.builder.build_return(None));
+    }
+}
+
+/// Both kinds of entry take a frame and two words.
+fn begin_function<'c>(ll: &Llvm<'c>, index: usize) -> [V<'c>; 2] {
+    let params = [ll.pointer(), ll.int(32), ll.int(32)].map(Into::into);
+    let ty = ll.context.void_type().fn_type(&params, false);
+    let function = ll.module.add_function(&entry_name(index), ty, None);
+    let nounwind =
+        ll.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0);
+    function.add_attribute(AttributeLoc::Function, nounwind);
+    let settings = [
+        ("min-legal-vector-width", "512"),
+        ("prefer-vector-width", "512"),
+        ("probe-stack", "inline-asm"),
+    ];
+    for (key, value) in settings {
+        function
+            .add_attribute(AttributeLoc::Function, ll.context.create_string_attribute(key, value));
+    }
+    ll.place(ll.context.append_basic_block(function, ""));
+    ll.enter(ll.label());
+    [1, 2].map(|index| function.get_nth_param(index).expect("it has three"))
+}
+
+fn shapes(launch: &Launch, region: &Region, structure: &Structure, width: u32) -> Shapes {
+    let scope = Scope::Lanes { width, huge_allocations: launch.variant.huge_allocations };
+    Shapes::new(&region.body, structure, scope)
+}
+
+fn run_block<'c>(launch: &Launch<'_, 'c>, x: V<'c>) {
+    let (ll, regions) = (launch.ll, &launch.program.regions.regions);
+    launch.provide(Op::Special(Special::BlockId(0)), Ty::I32, x);
+    ll.store(ll.offset(launch.frame, offset_of!(Frame, block_id) as i64), x);
+    let labels: Vec<Label> = regions.iter().map(|_| ll.label()).collect();
+    let (done, next) = (ll.label(), launch.uniform(NEXT, Ty::I32));
+    ll.jump(labels[0]);
+    for (region, &label) in regions.iter().zip(&labels) {
+        ll.place(label);
+        ll.set(next, ll.constant(32, -1));
+        run_region(launch, region);
+        let case = |&to: &u32| (ll.constant(32, to.into()).into_int_value(), labels[to as usize]);
+        let cases: Vec<_> = region.successors.iter().map(case).collect();
+        built(ll.builder.build_switch(ll.get(next).into_int_value(), done, &cases));
+    }
+    ll.place(done);
+}
+
+fn run_region(launch: &Launch, region: &Region) {
+    let (ll, layout, body) = (launch.ll, launch.program.layout, &region.body);
+    // Every group sees the uniform words as they were when the region began.
+    for inst in body.placed() {
+        if let Op::RestoreUniform(index) = inst.op {
+            launch.provide(inst.op, inst.ty, ll.get(launch.uniform(index, inst.ty)));
+        }
+    }
+    let structure = Structure::new(body, layout.threads());
+    let width =
+        if region.once { 1 } else { width::choose(body, &structure, layout, launch.variant) };
+    let end = if region.once { 1 } else { layout.positions().next_multiple_of(width) };
+    let shapes = shapes(launch, region, &structure, width);
+    let run = |start| Group::new(launch, body, &structure, &shapes, start).run();
+    match end == width {
+        true => run(ll.constant(32, 0)),
+        false => ll.count(ll.constant(32, 0), ll.constant(32, end.into()), width, run),
+    }
+}

@@ -1,0 +1,68 @@
+//! What differs between instruction sets: the size of a vector, and the form of a mask.
+
+use inkwell::IntPredicate;
+use inkwell::values::InstructionOpcode;
+use vgpu_abi::wire::Isa;
+
+use super::llvm::{Llvm, T, V, lane_count, vector_of};
+
+/// The 32-bit lanes of one vector register. Wider groups of threads are cut into such chunks.
+pub fn chunk_lanes(isa: Isa) -> u32 {
+    match isa {
+        Isa::Sse42 => 4,
+        Isa::Avx2 => 8,
+        Isa::Avx512 => 16,
+    }
+}
+
+/// Without mask registers, a condition is kept as a vector of 0 and -1. LLVM would otherwise pack
+/// and unpack it at every block's edge. A scalar condition is always one bit.
+#[derive(Clone, Copy)]
+pub struct Masks<'a, 'c> {
+    pub ll: &'a Llvm<'c>,
+    pub isa: Isa,
+}
+
+impl<'c> Masks<'_, 'c> {
+    fn is_wide(self, value: V) -> bool {
+        self.isa < Isa::Avx512 && value.is_vector_value()
+    }
+
+    pub fn ty(self) -> T<'c> {
+        vector_of(self.ll.int(if self.isa < Isa::Avx512 { 32 } else { 1 }), chunk_lanes(self.isa))
+    }
+
+    pub fn wrap(self, bits: V<'c>) -> V<'c> {
+        if self.is_wide(bits) { self.ll.resize(bits, 32, true) } else { bits }
+    }
+
+    pub fn unwrap(self, mask: V<'c>) -> V<'c> {
+        if self.is_wide(mask) { self.ll.compare_to(IntPredicate::SLT, mask, 0) } else { mask }
+    }
+
+    pub fn select(self, mask: V<'c>, yes: V<'c>, no: V<'c>) -> V<'c> {
+        self.ll.select(self.unwrap(mask), yes, no)
+    }
+
+    /// An integer with a bit for each lane.
+    pub fn bits(self, chunks: &[V<'c>]) -> V<'c> {
+        let ll = self.ll;
+        let lanes = lane_count(chunks[0].get_type()).unwrap_or(1);
+        let placed = chunks.iter().zip(0..).map(|(&chunk, index)| {
+            let bits = ll.bitcast(self.unwrap(chunk), ll.int(lanes));
+            let bits = ll.resize(bits, lanes * chunks.len() as u32, false);
+            ll.binary(InstructionOpcode::Shl, bits, ll.like(bits, index * i64::from(lanes)))
+        });
+        placed.reduce(|a, b| ll.or(a, b)).expect("there is a chunk")
+    }
+
+    pub fn any(self, chunks: &[V<'c>]) -> V<'c> {
+        let merged = chunks.iter().copied().reduce(|a, b| self.ll.or(a, b)).expect("a chunk");
+        self.ll.compare_to(IntPredicate::NE, self.bits(&[merged]), 0)
+    }
+
+    pub fn all(self, chunks: &[V<'c>]) -> V<'c> {
+        let merged = chunks.iter().copied().reduce(|a, b| self.ll.and(a, b)).expect("a chunk");
+        self.ll.compare_to(IntPredicate::EQ, self.bits(&[merged]), -1)
+    }
+}
