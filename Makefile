@@ -94,8 +94,10 @@ put-plugin:
 put-driver:
 	@$(PUT) $(RELEASE)/libcuda.so dist/lib/libcuda.so.1
 	@ln -sf libcuda.so.1 dist/lib/libcuda.so
+# The archive's debug information and bitcode would add megabytes to every user's program.
 put-cudart:
-	@$(PUT) $(RELEASE)/libcudart.a dist/lib/libcudart.a
+	@objcopy --strip-debug -R .llvmbc -R .llvmcmd $(RELEASE)/libcudart.a $(RELEASE)/libcudart-stripped.a
+	@$(PUT) $(RELEASE)/libcudart-stripped.a dist/lib/libcudart.a
 	@$(PUT) $(RELEASE)/libcudart.so dist/lib/libcudart.so
 put-headers:
 	@$(PUT) runtime/toolkit/include dist/include
