@@ -6,31 +6,30 @@
 //! The choice may fall short (a libc name, a pasted token): then the compile fails, and the caller
 //! repeats it with everything.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
 
-/// Words on a declaration's first line that are not the name being declared.
-const NOT_NAMES: &str = "bool char const double float int long short signed sizeof unsigned void volatile __attribute__";
+/// Words in a declaring macro's arguments that are not names it declares.
+const NOT_NAMES: &str = "char double float int long short signed unsigned";
 
-/// The few headers that `text` needs, or `None` if it includes files, whose needs are unknown.
+/// The few headers that `text` needs, or `None` if its needs are unknown.
 pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, Error> {
+    let text = without_comments(text);
     // A launch needs the runtime API, although it names none of it.
-    if text.lines().any(is_include) || text.contains("<<<") {
+    if text.contains("<<<") || text.lines().any(|line| directive(line, "include").is_some()) {
         return Ok(None);
     }
-    let mut used: HashSet<&str> = words(text).collect();
-    for word in NOT_NAMES.split(' ') {
-        used.remove(word);
-    }
+    let used = used(&text);
     let folder = include.join("vgpu/device");
     let mut headers = Vec::new();
     for entry in fs::read_dir(&folder).map_err(Error::file("list", &folder))? {
         let path = entry.map_err(Error::file("list", &folder))?.path();
         let header = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
-        if header.lines().flat_map(declared).any(|name| used.contains(name)) {
+        let statements = header.replace(",\n ", ",");
+        if statements.lines().flat_map(declared).any(|name| used.contains(name)) {
             headers.push(path);
         }
     }
@@ -39,9 +38,15 @@ pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, E
     Ok(Some(headers))
 }
 
-fn is_include(line: &str) -> bool {
-    let directive = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#');
-    directive.is_some_and(|rest| rest.trim_start().starts_with("include"))
+fn without_comments(text: &str) -> String {
+    let lines = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// What follows `#name`, if the line is that directive.
+fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    let rest = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?;
+    rest.trim_start().strip_prefix(name)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -49,11 +54,31 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
 }
 
+/// The words of the code, and of each macro that the code reaches.
+fn used(text: &str) -> HashSet<&str> {
+    let mut macros: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut pending = Vec::new();
+    for line in text.lines() {
+        match directive(line, "define").map(words) {
+            Some(mut definition) => {
+                macros.entry(definition.next().unwrap_or_default()).or_default().extend(definition);
+            }
+            None => pending.extend(words(line)),
+        }
+    }
+    let mut used = HashSet::new();
+    while let Some(word) = pending.pop() {
+        pending.extend(macros.remove(word).unwrap_or_default());
+        used.insert(word);
+    }
+    for word in NOT_NAMES.split(' ') {
+        used.remove(word);
+    }
+    used
+}
+
 /// The names that one line of a device header declares. Declarations start in the first column.
 fn declared(line: &str) -> Vec<&str> {
-    if let Some(definition) = line.strip_prefix("#define ") {
-        return words(definition).take(1).collect();
-    }
     match line.split_once('(') {
         _ if line.starts_with([' ', '/', '#', '}']) => Vec::new(),
         // A macro that declares the names in its arguments.
@@ -81,6 +106,12 @@ mod tests {
         assert_eq!(chosen(plain).unwrap(), ["core"]);
         assert_eq!(chosen("atomicAdd(p, expf(x))").unwrap(), ["core", "atomic", "exp"]);
         assert_eq!(chosen("float4 v;").unwrap(), ["core", "vector_float"]);
+    }
+
+    #[test]
+    fn comments_and_unreached_macros_do_not_count() {
+        let text = "#define A B\n#define B(x) logf(x)\n#define C sinf\nA(1) + atomicCAS() // pow";
+        assert_eq!(chosen(text).unwrap(), ["core", "atomic", "log"]);
     }
 
     #[test]

@@ -67,7 +67,7 @@ impl Toolkit {
         clang.arg(format!("--cuda-gpu-arch=sm_{}", options.arch));
         // nvcc accepts both, and much CUDA code relies on it.
         clang.args(["-Wno-c++11-narrowing", "-Wno-register", "-Qunused-arguments"]);
-        clang.arg("-isystem").arg(self.include());
+        clang.arg("-fno-crash-diagnostics").arg("-isystem").arg(self.include());
         clang
     }
 

@@ -4,6 +4,7 @@
 
 #include "device/arithmetic.h"
 #include "device/atomic.h"
+#include "device/atomic_scoped.h"
 #include "device/bessel.h"
 #include "device/cache.h"
 #include "device/casts.h"

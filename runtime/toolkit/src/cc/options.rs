@@ -54,6 +54,7 @@ pub(super) struct Options {
     pub run_args: Vec<String>,
     pub verbose: bool,
     archs: Vec<u32>,
+    forward_unknown: bool,
 }
 
 type Applied = Result<(), String>;
@@ -111,6 +112,7 @@ const FLAGS: &[(&str, &str, Action)] = &[
     ("-Xcompiler --compiler-options", "A,B: flags for the host compiler", List(|o, v| o.host_flags.extend(v.split_whitespace().map(String::from)))),
     ("-Xlinker --linker-options", "A,B: flags for the linker", List(|o, v| o.link_flags.extend(v.split_whitespace().map(|flag| format!("-Wl,{flag}"))))),
     ("-pg -pthread -fPIC -fopenmp -Wall -Wextra", "passed to the host compiler", Host),
+    ("-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler", "pass it the unknown flags that follow", Switch(|o| o.forward_unknown = true)),
     ("-w --disable-warnings", "print no warnings", Switch(|o| o.device.clang_flags.push("-w".into()))),
     ("-Werror --Werror", "all-warnings: make warnings errors", List(|o, v| o.device.clang_flags.extend((v == "all-warnings").then(|| "-Werror".into())))),
     ("-v --verbose", "print the host commands", Switch(|o| o.verbose = true)),
@@ -120,7 +122,7 @@ const FLAGS: &[(&str, &str, Action)] = &[
     ("-dc --device-c -dlink --device-link -cubin --cubin -fatbin --fatbin -optix-ir --optix-ir", "not supported", Unsupported),
     ("-m64 --m64 -expt-relaxed-constexpr --expt-relaxed-constexpr -extended-lambda --extended-lambda \
       -expt-extended-lambda --expt-extended-lambda -Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets \
-      -forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -restrict --restrict \
+      -restrict --restrict \
       -res-usage --resource-usage -allow-unsupported-compiler --allow-unsupported-compiler \
       -src-in-ptx --source-in-ptx -extra-device-vectorization --extra-device-vectorization",
         "accepted, with no effect", Switch(|_| ())),
@@ -231,7 +233,9 @@ impl Options {
     }
 
     fn apply(&mut self, flag: &str, rest: &mut impl Iterator<Item = OsString>) -> Applied {
-        let (action, attached) = split(flag).ok_or("unknown flag; `vgpu cc --help` lists them")?;
+        let (action, attached) = split(flag)
+            .or(self.forward_unknown.then_some((Host, None)))
+            .ok_or("unknown flag; `vgpu cc --help` lists them")?;
         let mut value = || match attached {
             Some(value) => Ok(value.to_owned()),
             None => rest.next().ok_or("needs a value")?.into_string().or(Err("value is not UTF-8")),
@@ -301,6 +305,7 @@ mod tests {
         assert_eq!(parse("-o").unwrap_err(), "-o: needs a value");
         assert_eq!(parse("-fmad=no").unwrap_err(), "-fmad=no: expected one of true, false");
         assert_eq!(parse("-cubin").unwrap_err(), "-cubin: not supported");
+        assert_eq!(parse("-forward-unknown-to-host-compiler -mavx").unwrap().host_flags, ["-mavx"]);
         assert!(parse("--frob").unwrap_err().starts_with("--frob: unknown flag"));
     }
 }

@@ -67,6 +67,18 @@ fn a_program_may_use_the_driver_api_too() {
 }
 
 #[test]
+fn ptx_is_written_beside_the_caller_with_only_the_sources_warnings() {
+    let shop = Workshop::with(&[("k.cu", "__global__ void k(float* x) { *x == powf(*x, x[1]); }")]);
+    let output = shop.try_cc("--ptx k.cu");
+    let warnings = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(
+        warnings.starts_with("k.cu:1:34: warning:") && warnings.contains("1 warning "),
+        "{warnings}"
+    );
+    assert!(fs::read_to_string(shop.path("k.ptx")).unwrap().contains(".entry _Z1kPf("));
+}
+
+#[test]
 fn mistakes_are_named_and_lose_nothing() {
     let source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(3); }\n";
     let shop = Workshop::with(&[("a.cu", source), ("notes.txt", "")]);

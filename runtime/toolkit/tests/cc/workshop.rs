@@ -30,7 +30,7 @@ impl Workshop {
         command
     }
 
-    fn try_cc(&self, line: &str) -> Output {
+    pub fn try_cc(&self, line: &str) -> Output {
         self.command(dist().join("bin/vgpu")).arg("cc").args(line.split(' ')).output().unwrap()
     }
 

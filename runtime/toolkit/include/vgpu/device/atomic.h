@@ -1,76 +1,56 @@
-// Atomic functions. The _block forms have device scope, which includes what they promise.
+// Atomic functions with device scope.
 #pragma once
 
 #include "../core.h"
 
-// A builtin lets clang infer the address space, but has no reliable system-scope form.
-#define __VGPU_ATOMIC(T, reg, type, name, block, system, operation, builtin, Word)              \
-  __VGPU_DEVICE T name(T* address, T value) {                                                   \
-    Word old = __nvvm_atom_##builtin((Word*)address, __builtin_bit_cast(Word, value));          \
-    return __builtin_bit_cast(T, old);                                                          \
-  }                                                                                             \
-  __VGPU_DEVICE T block(T* address, T value) { return name(address, value); }                   \
-  __VGPU_DEVICE T system(T* address, T value) {                                                 \
-    asm volatile("atom.sys." operation type " %0, [%1], %0;" : "+" reg(value) : "l"(address) : "memory"); \
-    return value;                                                                               \
+// Each operation's types. `define` gets a type, its register constraint, its width or type in PTX,
+// and the builtin with the type that it takes.
+#define __VGPU_ORDERED(define, name, operation, op)                                        \
+  define(name, operation, int, "r", ".s32", op##_gen_i, int)                               \
+  define(name, operation, unsigned, "r", ".u32", op##_gen_ui, unsigned)                    \
+  define(name, operation, long long, "l", ".s64", op##_gen_ll, long long)                  \
+  define(name, operation, unsigned long long, "l", ".u64", op##_gen_ull, unsigned long long)
+#define __VGPU_SIGNLESS(define, name, operation, op)                                       \
+  define(name, operation, int, "r", "32", op##_gen_i, int)                                 \
+  define(name, operation, unsigned, "r", "32", op##_gen_i, int)                            \
+  define(name, operation, long long, "l", "64", op##_gen_ll, long long)                    \
+  define(name, operation, unsigned long long, "l", "64", op##_gen_ll, long long)
+
+// Programs build locks from compare-and-swap with no fence, so the compiler must move no access past.
+#define __VGPU_SWAP(T, name, scope)                                                        \
+  __VGPU_DEVICE T name(T* address, T compare, T value) {                                   \
+    asm volatile("" : : : "memory");                                                       \
+    __scoped_atomic_compare_exchange_n(address, &compare, value, false, __ATOMIC_RELAXED,  \
+                                       __ATOMIC_RELAXED, scope);                           \
+    asm volatile("" : : : "memory");                                                       \
+    return compare;                                                                        \
   }
-#define __VGPU_ATOMIC_ORDERED(name, block, system, operation, op)                                   \
-  __VGPU_ATOMIC(int, "r", ".s32", name, block, system, operation, op##_gen_i, int)                  \
-  __VGPU_ATOMIC(unsigned, "r", ".u32", name, block, system, operation, op##_gen_ui, unsigned)       \
-  __VGPU_ATOMIC(long long, "l", ".s64", name, block, system, operation, op##_gen_ll, long long)     \
-  __VGPU_ATOMIC(unsigned long long, "l", ".u64", name, block, system, operation, op##_gen_ull,      \
-                unsigned long long)
-// Operations for which the sign makes no difference.
-#define __VGPU_ATOMIC_BITS(name, block, system, operation, op)                                      \
-  __VGPU_ATOMIC(int, "r", "32", name, block, system, operation, op##_gen_i, int)                    \
-  __VGPU_ATOMIC(unsigned, "r", "32", name, block, system, operation, op##_gen_i, int)               \
-  __VGPU_ATOMIC(long long, "l", "64", name, block, system, operation, op##_gen_ll, long long)       \
-  __VGPU_ATOMIC(unsigned long long, "l", "64", name, block, system, operation, op##_gen_ll, long long)
 
-__VGPU_ATOMIC_BITS(atomicAdd, atomicAdd_block, atomicAdd_system, "add.u",
-    add)
-__VGPU_ATOMIC_BITS(atomicExch, atomicExch_block, atomicExch_system, "exch.b",
-    xchg)
-__VGPU_ATOMIC_BITS(atomicAnd, atomicAnd_block, atomicAnd_system, "and.b", and)
-__VGPU_ATOMIC_BITS(atomicOr, atomicOr_block, atomicOr_system, "or.b", or)
-__VGPU_ATOMIC_BITS(atomicXor, atomicXor_block, atomicXor_system, "xor.b", xor)
-__VGPU_ATOMIC_ORDERED(atomicMin, atomicMin_block, atomicMin_system, "min",
-    min)
-__VGPU_ATOMIC_ORDERED(atomicMax, atomicMax_block, atomicMax_system, "max",
-    max)
-__VGPU_ATOMIC(unsigned, "r", ".u32", atomicInc, atomicInc_block, atomicInc_system, "inc", inc_gen_ui, unsigned)
-__VGPU_ATOMIC(unsigned, "r", ".u32", atomicDec, atomicDec_block, atomicDec_system, "dec", dec_gen_ui, unsigned)
-__VGPU_ATOMIC(float, "f", ".b32", atomicExch, atomicExch_block, atomicExch_system, "exch", xchg_gen_i, int)
-__VGPU_ATOMIC(float, "f", ".f32", atomicAdd, atomicAdd_block, atomicAdd_system, "add", add_gen_f, float)
-// Programs for older cards define this one themselves.
-#if __VGPU_ARCH_BETWEEN(600, 9999)
-__VGPU_ATOMIC(double, "d", ".f64", atomicAdd, atomicAdd_block, atomicAdd_system, "add", add_gen_d, double)
-#endif
+#define __VGPU_ATOMICS(define, scope, Add, Sub, Exch, Min, Max, Inc, Dec, And, Or, Xor, Cas)      \
+  __VGPU_SIGNLESS(define, Add, "add.u", add)                                                      \
+  define(Add, "add", float, "f", ".f32", add_gen_f, float)                                        \
+  /* A template, so that a program's own version for older cards wins. */                         \
+  template <class = void> define(Add, "add", double, "d", ".f64", add_gen_d, double)              \
+  __VGPU_DEVICE int Sub(int* address, int value) { return Add(address, -unsigned(value)); }       \
+  __VGPU_DEVICE unsigned Sub(unsigned* address, unsigned value) { return Add(address, -value); }  \
+  __VGPU_SIGNLESS(define, Exch, "exch.b", xchg)                                                   \
+  define(Exch, "exch", float, "f", ".b32", xchg_gen_i, int)                                       \
+  __VGPU_ORDERED(define, Min, "min", min)                                                         \
+  __VGPU_ORDERED(define, Max, "max", max)                                                         \
+  define(Inc, "inc", unsigned, "r", ".u32", inc_gen_ui, unsigned)                                 \
+  define(Dec, "dec", unsigned, "r", ".u32", dec_gen_ui, unsigned)                                 \
+  __VGPU_SIGNLESS(define, And, "and.b", and)                                                      \
+  __VGPU_SIGNLESS(define, Or, "or.b", or)                                                         \
+  __VGPU_SIGNLESS(define, Xor, "xor.b", xor)                                                      \
+  __VGPU_SWAP(int, Cas, scope) __VGPU_SWAP(unsigned, Cas, scope)                                  \
+  __VGPU_SWAP(unsigned short, Cas, scope) __VGPU_SWAP(unsigned long long, Cas, scope)
 
-#define __VGPU_ATOMIC_SUB(name, add)                                                    \
-  __VGPU_DEVICE int name(int* address, int value) { return add(address, -unsigned(value)); } \
-  __VGPU_DEVICE unsigned name(unsigned* address, unsigned value) { return add(address, -value); }
-
-__VGPU_ATOMIC_SUB(atomicSub, atomicAdd)
-__VGPU_ATOMIC_SUB(atomicSub_block, atomicAdd_block)
-__VGPU_ATOMIC_SUB(atomicSub_system, atomicAdd_system)
-
-// Programs build locks from these with no fence, so the compiler must not move accesses past them.
-#define __VGPU_ATOMIC_SWAP(T, name, scope)                                                  \
-  __VGPU_DEVICE T name(T* address, T compare, T value) {                                    \
-    asm volatile("" : : : "memory");                                                        \
-    __scoped_atomic_compare_exchange_n(address, &compare, value, false, __ATOMIC_RELAXED,   \
-                                       __ATOMIC_RELAXED, __MEMORY_SCOPE_##scope);           \
-    asm volatile("" : : : "memory");                                                        \
-    return compare;                                                                         \
+// A builtin lets clang infer the address space.
+#define __VGPU_ATOMIC(name, operation, T, reg, type, builtin, Word)                        \
+  __VGPU_DEVICE T name(T* address, T value) {                                              \
+    Word old = __nvvm_atom_##builtin((Word*)address, __builtin_bit_cast(Word, value));     \
+    return __builtin_bit_cast(T, old);                                                     \
   }
-#define __VGPU_ATOMIC_SWAPS(...)                                                            \
-  __VGPU_ATOMIC_SWAP(int, __VA_ARGS__) __VGPU_ATOMIC_SWAP(unsigned, __VA_ARGS__)            \
-  __VGPU_ATOMIC_SWAP(unsigned short, __VA_ARGS__) __VGPU_ATOMIC_SWAP(unsigned long long, __VA_ARGS__)
 
-__VGPU_ATOMIC_SWAPS(atomicCAS,
-    DEVICE)
-__VGPU_ATOMIC_SWAPS(atomicCAS_block,
-    WRKGRP)
-__VGPU_ATOMIC_SWAPS(atomicCAS_system,
-    SYSTEM)
+__VGPU_ATOMICS(__VGPU_ATOMIC, __MEMORY_SCOPE_DEVICE, atomicAdd, atomicSub, atomicExch, atomicMin,
+               atomicMax, atomicInc, atomicDec, atomicAnd, atomicOr, atomicXor, atomicCAS)

@@ -30,6 +30,7 @@
   __VGPU_DEVICE double name(_T x, _U y) { return function(double(x), double(y)); } \
   __VGPU_STD(name, namef)
 
+#pragma STDC FP_CONTRACT OFF
 namespace __vgpu {
   // Has `type` only if both are numbers.
   template <class _T, class _U, bool = __is_arithmetic(_T) && __is_arithmetic(_U)>
@@ -99,6 +100,7 @@ namespace __vgpu {
     return {_R(hi), _R(hi - _R(hi) + lo)};
   }
 }
+#pragma STDC FP_CONTRACT DEFAULT
 
 #define __VGPU_LN2 constant<_R>(0.6931471805599453, 2.3190468138462996e-17)
 #define __VGPU_LOG2E constant<_R>(1.4426950408889634, 2.0355273740931033e-17)
