@@ -3,6 +3,7 @@
 #define __CUDA_RUNTIME_H__
 
 #ifdef __CUDA__
+#pragma clang system_header
 #include "vgpu/device.h"
 #endif
 

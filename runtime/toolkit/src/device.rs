@@ -132,10 +132,6 @@ impl Toolkit {
         });
         clang.args(options.ftz.then_some("-fgpu-flush-denormals-to-zero"));
         clang.args(options.line_info.then_some("-gline-directives-only"));
-        // Named by their full paths, the headers would not otherwise count as the system's.
-        let mut prefix = OsString::from("--system-header-prefix=");
-        prefix.push(self.include());
-        clang.arg(prefix);
         for header in headers {
             clang.arg("-include").arg(header);
         }

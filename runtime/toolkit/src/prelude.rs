@@ -15,11 +15,12 @@ use crate::Error;
 /// Words in a declaring macro's arguments that are not names it declares.
 const NOT_NAMES: &str = "char double float int long short signed unsigned";
 
-/// The few headers that `text` needs, or `None` if its needs are unknown.
+/// The few headers that `text` needs, or `None` if its needs are unknown. Their paths are relative
+/// to `include`, so that clang finds them there as system headers and does not warn about them.
 pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, Error> {
     let text = without_comments(text);
     // A launch needs the runtime API, although it names none of it.
-    if text.contains("<<<") || text.lines().any(|line| directive(line, "include").is_some()) {
+    if text.contains("<<<") || text.lines().any(needs_everything) {
         return Ok(None);
     }
     let used = used(&text);
@@ -30,12 +31,24 @@ pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, E
         let header = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
         let statements = header.replace(",\n ", ",");
         if statements.lines().flat_map(declared).any(|name| used.contains(name)) {
-            headers.push(path);
+            headers.push(path.strip_prefix(include).unwrap_or(&path).to_owned());
         }
     }
     headers.sort();
-    headers.insert(0, include.join("vgpu/core.h"));
+    headers.insert(0, "vgpu/core.h".into());
     Ok(Some(headers))
+}
+
+/// An include, or a test for a macro of the full headers, whose absence would raise no error.
+fn needs_everything(line: &str) -> bool {
+    let implicit = |word: &str| {
+        ["M_", "FP_", "HUGE_VAL", "INFINITY", "NAN", "CUDART_", "assert"]
+            .iter()
+            .any(|start| word.starts_with(start))
+            || ["_MAX", "_MIN"].iter().any(|end| word.ends_with(end))
+    };
+    let condition = directive(line, "if").or(directive(line, "elif"));
+    directive(line, "include").is_some() || condition.is_some_and(|text| words(text).any(implicit))
 }
 
 fn without_comments(text: &str) -> String {
@@ -117,5 +130,6 @@ mod tests {
     #[test]
     fn a_source_with_includes_gets_everything() {
         assert_eq!(chosen("\u{feff} # include <stdio.h>\r\n"), None);
+        assert_eq!(chosen("#ifndef M_PI\n#define M_PI 3\n#endif"), None);
     }
 }
