@@ -19,7 +19,8 @@ pub struct Output {
     pub file: String,
 
     /// The colours of a picture of shape [height, width]. The default is viridis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Colormap")]
     pub colormap: Option<Colormap>,
 
     /// The values at the two ends of a picture's scale. The default is the least and the greatest

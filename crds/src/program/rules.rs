@@ -108,7 +108,7 @@ pub(super) fn program() -> Value {
     for depth in 0..MAX_STEPS.len() {
         let missing = in_steps(depth, |step| {
             let names = format!(
-                "(has({step}.swap) ? [{step}.swap[0], {step}.swap[1]] : \
+                "(has({step}.swap) && size({step}.swap) == 2 ? [{step}.swap[0], {step}.swap[1]] : \
                  has({step}.copy) ? [{step}.copy.from, {step}.copy.to] : [])"
             );
             format!("{names}.filter(name, !{})", is_buffer("name"))
@@ -159,10 +159,12 @@ fn in_steps(depth: usize, each: impl Fn(&str) -> String) -> String {
     first("self.steps", &step(0), &body)
 }
 
-/// The names in the expression `text`, inside `depth` loops, that nothing defines.
+/// The names in the expression `text`, inside `depth` loops, that nothing defines. A function,
+/// and the end of a number such as `1.f`, are not names.
 fn undefined(text: &str, depth: usize) -> String {
     let mut known = format!(
-        "words[i].endsWith('(') || {} || has(self.params) && words[i] in self.params",
+        "words[i].endsWith('(') || words[i].startsWith('.') || {} \
+         || has(self.params) && words[i] in self.params",
         is_buffer("words[i]")
     );
     for level in 0..depth {
@@ -171,6 +173,6 @@ fn undefined(text: &str, depth: usize) -> String {
     // A loop over the words themselves is priced as if each byte of the text were one.
     let indices: Vec<_> = (0..24).collect();
     format!(
-        r"[{text}.findAll(r'\b[A-Za-z_]\w*( *[(])?')].map(words, {indices:?}.map(i, i < size(words) && !({known}), words[i]))[0]"
+        r"[{text}.findAll(r'[.]?\b[A-Za-z_]\w*( *[(])?')].map(words, {indices:?}.map(i, i < size(words) && !({known}), words[i]))[0]"
     )
 }

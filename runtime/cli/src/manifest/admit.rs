@@ -126,11 +126,6 @@ impl Check {
             };
             self.fault(path, fault);
         }
-        if schema["format"] == "int32" && f64::from(measure as i32) != measure {
-            let fault =
-                format!("Checked value must be of type integer with format int32 in {path}");
-            self.fault("", format!("Invalid value: \"\": {fault}"));
-        }
     }
 
     fn list(&mut self, schema: &Value, items: &mut [Value], path: &str) {
@@ -181,12 +176,7 @@ impl Check {
         path: &str,
     ) -> Result<()> {
         for message in rules.broken(schema, value)? {
-            match value {
-                Value::Array(_) | Value::Object(_) => {
-                    self.fault(path, format!("Invalid value: {message}"));
-                }
-                _ => self.fault(path, format!("Invalid value: {value}: {message}")),
-            }
+            self.fault(path, format!("Invalid value: {:?}: {message}", text(&schema["type"])));
         }
         for (index, item) in value.as_array().into_iter().flatten().enumerate() {
             self.rules(rules, &schema["items"], item, &format!("{path}[{index}]"))?;
