@@ -85,8 +85,8 @@ spec:
                 nullable: true
                 type: integer
                 x-kubernetes-validations:
-                - message: must be at least 1
-                  rule: self >= 1
+                - message: must be from 1 to 2147483647
+                  rule: self >= 1 && self <= 2147483647
               backend:
                 default: any
                 description: The kind of node to run on.
@@ -207,6 +207,8 @@ spec:
                     x-kubernetes-validations:
                     - message: must be at least 1, as jobs never run as root
                       rule: self >= 1
+                    - message: must be at most 2147483647
+                      rule: self <= 2147483647
                   workingDir:
                     description: Replaces the image's working directory.
                     maxLength: 4096
@@ -864,8 +866,8 @@ spec:
                 nullable: true
                 type: integer
                 x-kubernetes-validations:
-                - message: must not be negative
-                  rule: self >= 0
+                - message: must be from 0 to 2147483647
+                  rule: self >= 0 && self <= 2147483647
               volumes:
                 description: Claims, ConfigMaps and Secrets to mount.
                 items:

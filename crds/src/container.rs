@@ -46,6 +46,7 @@ pub struct Container {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("x-kubernetes-validations" = rules(&[
         ("self >= 1", "must be at least 1, as jobs never run as root"),
+        ("self <= 2147483647", "must be at most 2147483647"),
     ])))]
     pub run_as_user: Option<i32>,
 }

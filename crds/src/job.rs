@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use crate::program::Program;
-use crate::rule::{object_name, rules};
+use crate::rule::{object_name, range, rules};
 use crate::{Container, Outputs, VGPUJobStatus, Volume};
 
 /// The label on a job's pods. Its value is the job's name.
@@ -52,9 +52,7 @@ pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
 pub struct VGPUJobSpec {
     /// How many units of `vgpu.spacewink.io/gpu` to ask for. They fuse into one device.
     #[serde(default = "one")]
-    #[schemars(extend("x-kubernetes-validations" = rules(&[
-        ("self >= 1 && self <= 1024", "must be from 1 to 1024"),
-    ])))]
+    #[schemars(extend("x-kubernetes-validations" = range(1, 1024)))]
     pub gpus: i32,
 
     /// The kind of node to run on.
@@ -86,19 +84,17 @@ pub struct VGPUJobSpec {
     /// How often to start again after a failure. An eviction does not count, and a `program`'s
     /// own error, such as a compile error, is never retried.
     #[serde(default = "two")]
-    #[schemars(extend("x-kubernetes-validations" = rules(&[
-        ("self >= 0 && self <= 1000", "must be from 0 to 1000"),
-    ])))]
+    #[schemars(extend("x-kubernetes-validations" = range(0, 1000)))]
     pub retries: i32,
 
     /// The job fails if it has not finished this many seconds after it started or last resumed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(extend("x-kubernetes-validations" = rules(&[("self >= 1", "must be at least 1")])))]
+    #[schemars(extend("x-kubernetes-validations" = range(1, i32::MAX)))]
     pub active_deadline_seconds: Option<i32>,
 
     /// The job and its pods are deleted this many seconds after it finishes. May be changed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(extend("x-kubernetes-validations" = rules(&[("self >= 0", "must not be negative")])))]
+    #[schemars(extend("x-kubernetes-validations" = range(0, i32::MAX)))]
     pub ttl_seconds_after_finished: Option<i32>,
 
     /// While true, the job has no pod. It starts from the beginning once false. May be changed.

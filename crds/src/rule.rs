@@ -7,6 +7,12 @@ pub(crate) fn rules(pairs: &[(&str, &str)]) -> Value {
     pairs.iter().map(|(rule, message)| json!({"rule": rule, "message": message})).collect()
 }
 
+/// The rule for an integer. The API server does not hold one to its `int32` format by itself.
+pub(crate) fn range(least: i32, most: i32) -> Value {
+    let rule = format!("self >= {least} && self <= {most}");
+    rules(&[(&rule, &format!("must be from {least} to {most}"))])
+}
+
 /// The rule for the name of a claim, ConfigMap, Secret or other object.
 pub(crate) fn object_name() -> Value {
     rules(&[(

@@ -14,6 +14,7 @@ fn kubectl_and_vgpu_run_refuse_in_the_same_words() {
         (job("bad", json!({})), "set exactly one of container and program"),
         (bad(json!({"container": {"image": "a"}})), "set exactly one of container and program"),
         (bad(json!({"gpus": 0})), "must be from 1 to 1024"),
+        (bad(json!({"activeDeadlineSeconds": 1_i64 << 40})), "must be from 1 to 2147483647"),
         (bad(json!({"gpus": "two"})), "must be of type integer"),
         (bad(json!({"backend": "tpu"})), r#"supported values: "any", "cpu", "gpu""#),
         (bad(json!({"gpu": 1})), r#"unknown field "spec.gpu""#),
