@@ -85,6 +85,7 @@ build-headers:
 
 put-cli:
 	@$(PUT) $(RELEASE)/vgpu dist/bin/vgpu
+	@ln -sf vgpu dist/bin/kubectl-vgpu
 put-compiler:
 	@$(PUT) $(RELEASE)/vgpu-compile dist/libexec/vgpu-compile
 put-operator:
