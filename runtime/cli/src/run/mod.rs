@@ -77,13 +77,15 @@ pub fn main(options: &Options) -> Result<ExitCode> {
 
 /// Fills in `report` as it goes, so that a failed run still tells what it did.
 fn run(options: &Options, report: &mut Report) -> Result<(), Failure> {
-    options.device.enter().because(Reason::DeviceError)?;
+    // A fault in the job is worth more to its author than a fault in the install.
+    let entered = options.device.enter();
     let manifest = Manifest::load(&options.file).because(Reason::InvalidJob)?;
     let name = manifest.job.metadata.name.as_deref().unwrap_or_default();
     let program = program(&manifest, &options.set).because(Reason::InvalidJob)?;
     let input_dir = options.input_dir.as_deref().or(options.file.parent()).unwrap_or(Path::new(""));
     let plan = Plan::new(&program, input_dir)?;
 
+    entered.because(Reason::DeviceError)?;
     let device = open_device(&options.device, manifest.job.spec.backend)?;
     report.device = Some(device.properties().name.clone());
     let module = compile::Source::new(&manifest, &options.file, &program.source).load(&device)?;
