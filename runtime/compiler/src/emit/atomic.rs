@@ -1,7 +1,6 @@
 //! Atomics. One worker runs a whole block, so those on shared memory need no lock.
 
 use inkwell::AtomicOrdering::SequentiallyConsistent as ORDER;
-use inkwell::values::BasicValue;
 use inkwell::{AtomicRMWBinOp, IntPredicate as I};
 
 use super::arith::binary;
@@ -62,8 +61,7 @@ fn modify<'c>(
         return old;
     }
     let (retry, swap, done) = (ll.enter(ll.label()), ll.label(), ll.label());
-    let old = ll.load(ty, address);
-    old.as_instruction_value().expect("a load").set_volatile(true).expect("a load");
+    let old = ll.load_volatile(ty, address);
     let new = update(old);
     // A maximum that is not beaten needs no lock.
     ll.branch(ll.compare(I::EQ, new, old), done, swap, None);

@@ -4,7 +4,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
-use inkwell::module::Module;
+use inkwell::module::{Linkage, Module};
 use inkwell::types::{BasicType, BasicTypeEnum, VectorType};
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode};
 use inkwell::{AddressSpace, AtomicOrdering, FloatPredicate, IntPredicate};
@@ -276,6 +276,22 @@ impl<'c> Llvm<'c> {
         let value = built(self.builder.build_load(ty, address.into_pointer_value(), ""));
         value.as_instruction_value().expect("a load").set_alignment(1).expect("a load");
         value
+    }
+
+    pub fn load_volatile(&self, ty: T<'c>, address: V<'c>) -> V<'c> {
+        let value = self.load(ty, address);
+        value.as_instruction_value().expect("a load").set_volatile(true).expect("a load");
+        value
+    }
+
+    /// The address of a constant.
+    pub fn table(&self, constant: V<'c>) -> V<'c> {
+        let global = self.module.add_global(constant.get_type(), None, "");
+        global.set_initializer(&constant);
+        global.set_constant(true);
+        global.set_linkage(Linkage::Private);
+        global.set_alignment(8);
+        global.as_pointer_value().into()
     }
 
     /// Loads from memory that does not change while the function runs.

@@ -120,13 +120,10 @@ impl<'c> Group<'_, 'c> {
     /// Stores some lanes of a vector to memory that only this worker touches.
     pub fn store_owned(&self, address: V<'c>, vector: V<'c>, lanes: Option<V<'c>>) {
         let ll = self.ll;
-        match lanes {
-            None => ll.store(address, vector),
-            // A masked store would stall the load that soon follows it.
-            Some(lanes) => {
-                ll.store(address, ll.select(lanes, vector, ll.load(vector.get_type(), address)))
-            }
-        }
+        // A masked store is slow on some processors, and stalls the load that soon follows it.
+        // Being volatile keeps LLVM from making one of this.
+        let blend = |lanes| ll.select(lanes, vector, ll.load_volatile(vector.get_type(), address));
+        ll.store(address, lanes.map_or(vector, blend));
     }
 
     pub fn load(&self, this: &Move<'c>, ty: T<'c>, address: V<'c>) -> V<'c> {

@@ -70,7 +70,10 @@ impl<'c> Group<'_, 'c> {
         // A constant added after widening becomes the instruction's displacement.
         match self.f.as_immediate(this.address, Binary::Add).filter(|_| this.space != Space::Global)
         {
-            Some((rest, constant)) if self.shapes[rest].based().is_some() && constant < 1 << 24 => {
+            Some((rest, constant))
+                if self.shapes[rest].based().is_some()
+                    && (constant as i32).unsigned_abs() < 1 << 24 =>
+            {
                 ll.offset(
                     self.launch.address(this.space, self.scalar(rest, first)),
                     constant as i64,
@@ -99,7 +102,10 @@ impl<'c> Group<'_, 'c> {
         let stride = distances().nth(1).unwrap_or(0);
         match distances().zip(0..).all(|(distance, at)| distance == stride.wrapping_mul(at)) {
             true => ll.binary(InstructionOpcode::Mul, lane, ll.constant(64, stride)),
-            false => ll.extract(ll.constants(64, distances()), lane),
+            false => ll.load_constant(
+                ll.int(64),
+                ll.index(ll.table(ll.constants(64, distances())), lane, 8),
+            ),
         }
     }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::loops::Loops;
 use crate::analysis::shape::{Scope, Shapes, Structure};
 use crate::cfg::Cfg;
-use crate::ir::{Binary, BlockId, Cursor, Edge, End, Function, Inst, Op, Value};
+use crate::ir::{Binary, BlockId, Cursor, Edge, End, Function, Inst, Op, Ty, Value};
 
 /// Gives a reducible function one empty exit block. Gives each loop one edge in, and one edge back
 /// from a block that does nothing else. A value used after its loop goes through [`Op::Keep`].
@@ -98,7 +98,9 @@ pub fn split_counters(f: &mut Function, threads: u32) {
             let Some(own) = steps.iter().position(|&term| term == param) else { continue };
             steps.remove(own);
             let uniform = |&term: &Value| term.index() < known && shapes.is_uniform(term);
-            if uniform(&start) || !steps.iter().all(uniform) {
+            // A pointer is split even if it is uniform, so that only its start needs confining.
+            let pointer = f[param].ty == Ty::I64 && f.constant(start).is_none();
+            if uniform(&start) && !pointer || !steps.iter().all(uniform) {
                 continue;
             }
             let ty = f[param].ty;
