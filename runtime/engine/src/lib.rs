@@ -1,1 +1,33 @@
-//! engine
+//! The CPU device: its memory, streams, workers, and the loading and running of compiled kernels.
+//!
+//! It runs inside other people's processes, so it leaves their signals, descriptors and children
+//! alone. It may depend on `vgpu-abi` and `vgpu-grant`, and knows nothing of the C API. The kernel
+//! compiler is another process, never a dependency.
+
+mod context;
+mod device;
+mod error;
+mod execute;
+mod jit;
+pub mod limits;
+mod memory;
+mod module;
+mod schedule;
+mod settings;
+mod stream;
+
+pub use context::Context;
+pub use device::Device;
+pub use error::{Error, Fault, Result, report};
+pub use execute::{Arguments, Shape};
+pub use memory::{Allocation, Extent, Kind, Region, Space};
+pub use module::{Function, Module};
+pub use schedule::Role;
+pub use stream::{Completion, Event, Stream};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic is reported where it happens. It should not also fail every later call.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

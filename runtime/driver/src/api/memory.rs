@@ -1,0 +1,242 @@
+//! Allocating, freeing, and asking about addresses.
+
+use vgpu_cuda::*;
+use vgpu_engine::limits::ALIGNMENT;
+use vgpu_engine::{Allocation, Kind};
+
+use crate::edge::{INVALID_VALUE, Out, Result, items, require, unsupported};
+use crate::state::{self, current, driver, driver_of, healthy};
+
+fn allocate(bytes: usize, kind: Kind) -> Result<u64> {
+    Ok(healthy()?.core.allocate(bytes as u64, kind)?)
+}
+
+fn allocation_at(address: u64) -> Result<Option<Allocation>> {
+    Ok(driver()?.device.allocation_at(address))
+}
+
+fn is_for_device(kind: Kind) -> bool {
+    matches!(kind, Kind::Device | Kind::Managed)
+}
+
+pub fn cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) -> Result {
+    healthy()?;
+    let device = driver()?.device;
+    free.offer(device.free_bytes() as usize);
+    total.offer(device.total_bytes() as usize);
+    Ok(())
+}
+
+pub fn cuMemAlloc_v2(address: Out<CUdeviceptr>, bytes: usize) -> Result {
+    address.fill(|| allocate(bytes, Kind::Device))
+}
+
+pub fn cuMemAllocPitch_v2(
+    address: Out<CUdeviceptr>,
+    pitch: Out<usize>,
+    width: usize,
+    height: usize,
+    element_bytes: c_uint,
+) -> Result {
+    require(matches!(element_bytes, 4 | 8 | 16))?;
+    let row = width.checked_next_multiple_of(ALIGNMENT as usize).ok_or(CUDA_ERROR_OUT_OF_MEMORY)?;
+    pitch.set(row)?;
+    cuMemAlloc_v2(address, row.saturating_mul(height))
+}
+
+pub fn cuMemAllocManaged(address: Out<CUdeviceptr>, bytes: usize, flags: c_uint) -> Result {
+    require(matches!(CUmemAttach_flags(flags), CU_MEM_ATTACH_GLOBAL | CU_MEM_ATTACH_HOST))?;
+    address.fill(|| allocate(bytes, Kind::Managed))
+}
+
+pub fn cuMemAllocAsync(address: Out<CUdeviceptr>, bytes: usize, stream: CUstream) -> Result {
+    let stream = state::stream(stream)?;
+    let context = stream.context();
+    context.check()?;
+    address.fill(|| Ok(if bytes == 0 { 0 } else { context.allocate_in_order(bytes as u64)? }))
+}
+
+fn free(address: u64, accept: fn(Kind) -> bool) -> Result {
+    let context = current()?;
+    Ok(if address == 0 { context.core.check() } else { context.core.free(address, accept) }?)
+}
+
+pub fn cuMemFree_v2(address: CUdeviceptr) -> Result {
+    free(address, is_for_device)
+}
+
+pub fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) -> Result {
+    let stream = state::stream(stream)?;
+    if address == 0 { Ok(()) } else { Ok(stream.free(address, is_for_device)?) }
+}
+
+pub fn cuMemAllocHost_v2(pointer: Out<*mut c_void>, bytes: usize) -> Result {
+    cuMemHostAlloc(pointer, bytes, 0)
+}
+
+pub fn cuMemHostAlloc(pointer: Out<*mut c_void>, bytes: usize, flags: c_uint) -> Result {
+    require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED)?;
+    pointer.fill(|| Ok(if bytes == 0 { 0 } else { allocate(bytes, Kind::Pinned { flags })? } as _))
+}
+
+pub fn cuMemFreeHost(pointer: *mut c_void) -> Result {
+    free(pointer as u64, |kind| matches!(kind, Kind::Pinned { .. }))
+}
+
+pub fn cuMemHostRegister_v2(pointer: *mut c_void, bytes: usize, flags: c_uint) -> Result {
+    require(flags < 2 * CU_MEMHOSTREGISTER_READ_ONLY)?;
+    Ok(healthy()?.core.register(pointer as u64, bytes as u64, flags)?)
+}
+
+pub fn cuMemHostUnregister(pointer: *mut c_void) -> Result {
+    let is_registered = |kind| matches!(kind, Kind::Registered { .. });
+    if !allocation_at(pointer as u64)?.is_some_and(|allocation| is_registered(allocation.kind)) {
+        return Err(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED.into());
+    }
+    free(pointer as u64, is_registered)
+}
+
+pub fn cuMemHostGetDevicePointer_v2(
+    address: Out<CUdeviceptr>,
+    pointer: *mut c_void,
+    flags: c_uint,
+) -> Result {
+    require(flags == 0)?;
+    match allocation_at(pointer as u64)?.ok_or(INVALID_VALUE)?.kind {
+        Kind::Pinned { .. } | Kind::Managed => address.set(pointer as u64),
+        Kind::Registered { .. } => {
+            Err(unsupported("a kernel's access to registered memory (use cuMemHostAlloc)"))
+        }
+        _ => Err(INVALID_VALUE),
+    }
+}
+
+pub fn cuMemHostGetFlags(out: Out<c_uint>, pointer: *mut c_void) -> Result {
+    match allocation_at(pointer as u64)?.ok_or(INVALID_VALUE)?.kind {
+        Kind::Pinned { flags } => out.set(flags | CU_MEMHOSTALLOC_DEVICEMAP),
+        Kind::Registered { flags } => out.set(flags),
+        _ => Err(INVALID_VALUE),
+    }
+}
+
+pub fn cuMemGetAddressRange_v2(
+    base: Out<CUdeviceptr>,
+    bytes: Out<usize>,
+    address: CUdeviceptr,
+) -> Result {
+    let allocation = allocation_at(address)?.ok_or(CUDA_ERROR_NOT_FOUND)?;
+    base.offer(allocation.address);
+    bytes.offer(allocation.bytes as usize);
+    Ok(())
+}
+
+/// Host and device share their memory, so hints about where it should be are met once checked.
+fn check_managed(address: CUdeviceptr, bytes: usize, device: CUdevice) -> Result {
+    driver_of(if device == CU_DEVICE_CPU { 0 } else { device })?;
+    let allocation = allocation_at(address)?.ok_or(INVALID_VALUE)?;
+    let is_managed = matches!(allocation.kind, Kind::Managed | Kind::Variable);
+    require(is_managed && bytes as u64 <= allocation.end() - address)
+}
+
+pub fn cuMemPrefetchAsync(
+    address: CUdeviceptr,
+    bytes: usize,
+    device: CUdevice,
+    stream: CUstream,
+) -> Result {
+    state::stream(stream)?;
+    check_managed(address, bytes, device)
+}
+
+pub fn cuMemAdvise(
+    address: CUdeviceptr,
+    bytes: usize,
+    advice: CUmem_advise,
+    device: CUdevice,
+) -> Result {
+    require(
+        (CU_MEM_ADVISE_SET_READ_MOSTLY.0..=CU_MEM_ADVISE_UNSET_ACCESSED_BY.0).contains(&advice.0),
+    )?;
+    let names_device = advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION
+        || advice.0 >= CU_MEM_ADVISE_SET_ACCESSED_BY.0;
+    check_managed(address, bytes, if names_device { device } else { 0 })
+}
+
+pub fn cuStreamAttachMemAsync(
+    stream: CUstream,
+    address: CUdeviceptr,
+    bytes: usize,
+    flags: c_uint,
+) -> Result {
+    state::stream(stream)?;
+    require(flags.is_power_of_two() && flags <= CU_MEM_ATTACH_SINGLE.0)?;
+    check_managed(address, bytes, 0)
+}
+
+pub unsafe fn cuPointerGetAttribute(
+    value: *mut c_void,
+    attribute: CUpointer_attribute,
+    address: CUdeviceptr,
+) -> Result {
+    let allocation = allocation_at(address)?.ok_or(INVALID_VALUE)?;
+    // SAFETY: the value has the attribute's type.
+    unsafe { describe(value, attribute, address, Some(allocation)) }
+}
+
+/// Unlike the single form, it answers for an unknown address, with zeros.
+pub unsafe fn cuPointerGetAttributes(
+    count: c_uint,
+    attributes: *mut CUpointer_attribute,
+    values: *mut *mut c_void,
+    address: CUdeviceptr,
+) -> Result {
+    let allocation = allocation_at(address)?;
+    // SAFETY: both arrays have `count` items, and each value has its attribute's type.
+    unsafe {
+        let mut pairs = items(attributes, count)?.iter().zip(items(values, count)?);
+        pairs.try_for_each(|(attribute, value)| describe(*value, *attribute, address, allocation))
+    }
+}
+
+unsafe fn describe(
+    value: *mut c_void,
+    attribute: CUpointer_attribute,
+    address: u64,
+    allocation: Option<Allocation>,
+) -> Result {
+    require(!value.is_null())?;
+    let of = |read: &dyn Fn(Allocation) -> u64| allocation.map_or(0, read);
+    let on_host = |kind| matches!(kind, Kind::Pinned { .. } | Kind::Registered { .. });
+    let address_if = |condition| if condition { address } else { 0 };
+    let driver = driver()?;
+    let (bytes, number) = match attribute {
+        CU_POINTER_ATTRIBUTE_CONTEXT => (8, of(&|a| driver.handle_of(a.context) as u64)),
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE => (
+            4,
+            of(&|a| {
+                if on_host(a.kind) { CU_MEMORYTYPE_HOST } else { CU_MEMORYTYPE_DEVICE }.0.into()
+            }),
+        ),
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER => {
+            (8, of(&|a| address_if(!matches!(a.kind, Kind::Registered { .. }))))
+        }
+        CU_POINTER_ATTRIBUTE_HOST_POINTER => {
+            (8, of(&|a| address_if(on_host(a.kind) || a.kind == Kind::Managed)))
+        }
+        CU_POINTER_ATTRIBUTE_BUFFER_ID => (8, of(&|a| a.id)),
+        CU_POINTER_ATTRIBUTE_IS_MANAGED => (4, of(&|a| (a.kind == Kind::Managed).into())),
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL => {
+            (4, allocation.map_or(CU_DEVICE_INVALID, |_| 0) as u64)
+        }
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR => (8, of(&|a| a.address)),
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE => (8, of(&|a| a.bytes)),
+        CU_POINTER_ATTRIBUTE_MAPPED => (4, of(&|_| 1)),
+        CU_POINTER_ATTRIBUTE_SYNC_MEMOPS | CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE => {
+            (4, 0)
+        }
+        _ => return Err(unsupported(&format!("pointer attribute {}", attribute.0))),
+    };
+    // SAFETY: that is the size of the attribute's type.
+    unsafe { value.cast::<u8>().copy_from(number.to_le_bytes().as_ptr(), bytes) };
+    Ok(())
+}

@@ -1,0 +1,118 @@
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::device::unique_id;
+use crate::execute::Output;
+use crate::{Device, Error, Fault, Kind, Result};
+
+/// Owns allocations, and is the unit that a failed kernel poisons.
+pub struct Context {
+    pub(crate) device: &'static Device,
+    pub(crate) output: Output,
+    id: u64,
+    fault: AtomicU32,
+    malloc_limit: AtomicU64,
+    malloc_used: AtomicU64,
+}
+
+impl Context {
+    pub fn new(device: &'static Device) -> Arc<Self> {
+        Arc::new(Self {
+            device,
+            output: Output::default(),
+            id: unique_id(),
+            fault: AtomicU32::new(0),
+            malloc_limit: AtomicU64::new(8 << 20),
+            malloc_used: AtomicU64::new(0),
+        })
+    }
+
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// Fails from the first fault on.
+    pub fn check(&self) -> Result {
+        self.fault().map_or(Ok(()), |fault| Err(Error::Fault(fault)))
+    }
+
+    pub(crate) fn fault(&self) -> Option<Fault> {
+        Some(Fault(self.fault.load(Acquire))).filter(|fault| fault.0 != 0)
+    }
+
+    /// Whether this was the first fault.
+    pub(crate) fn poison(&self, fault: Fault) -> bool {
+        self.fault.compare_exchange(0, fault.0, AcqRel, Acquire).is_ok()
+    }
+
+    /// Waits for the work that is queued now, in every stream.
+    pub fn synchronize(&self) -> Result {
+        self.device.scheduler.wait_for_context(self.id);
+        self.settle()
+    }
+
+    /// Ends every wait: kernels' output appears, and their faults are seen.
+    pub(crate) fn settle(&self) -> Result {
+        self.output.flush();
+        self.check()
+    }
+
+    /// Waits for queued work, and frees all of the context's memory.
+    pub fn destroy(&self) {
+        // A poisoned context is destroyed like any other.
+        _ = self.synchronize();
+        self.device.heap.free_all(self.id);
+    }
+
+    pub fn allocate(&self, bytes: u64, kind: Kind) -> Result<u64> {
+        self.device.heap.allocate(bytes, 1, kind, self.id)
+    }
+
+    /// A host that runs ahead of its streams may fill the device with memory that they are about
+    /// to free. So this waits for them before it gives up.
+    pub fn allocate_in_order(&self, bytes: u64) -> Result<u64> {
+        match self.allocate(bytes, Kind::Device) {
+            Err(Error::OutOfMemory) => {
+                self.synchronize().and_then(|()| self.allocate(bytes, Kind::Device))
+            }
+            result => result,
+        }
+    }
+
+    /// Notes that the program's own memory outlives the copies that name it.
+    pub fn register(&self, address: u64, bytes: u64, flags: u32) -> Result {
+        self.device.heap.register(address, bytes, flags, self.id)
+    }
+
+    /// Frees the allocation that starts at `address`, once no queued work can be using it.
+    pub fn free(&self, address: u64, accept: fn(Kind) -> bool) -> Result {
+        let heap = &self.device.heap;
+        let allocation = heap.starting_at(address, accept)?;
+        self.device.scheduler.wait_for_context(allocation.context);
+        heap.free(address, accept)?;
+        self.settle()
+    }
+
+    /// The most that kernels may hold through `malloc`.
+    pub fn malloc_limit(&self) -> u64 {
+        self.malloc_limit.load(Relaxed)
+    }
+
+    pub fn set_malloc_limit(&self, bytes: u64) {
+        self.malloc_limit.store(bytes, Relaxed);
+    }
+
+    pub(crate) fn kernel_malloc(&self, bytes: u64) -> Option<u64> {
+        let fits = |used: u64| used.checked_add(bytes).filter(|sum| *sum <= self.malloc_limit());
+        self.malloc_used.fetch_update(Relaxed, Relaxed, fits).ok()?;
+        let address = self.allocate(bytes, Kind::Malloc);
+        address.inspect_err(|_| _ = self.malloc_used.fetch_sub(bytes, Relaxed)).ok()
+    }
+
+    pub(crate) fn kernel_free(&self, address: u64) -> Result {
+        let allocation = self.device.heap.free(address, |kind| kind == Kind::Malloc)?;
+        self.malloc_used.fetch_sub(allocation.bytes, Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,255 @@
+//! A queued kernel. Threads claim its blocks in ascending order, and finish all that they claim, so
+//! a block may wait for an earlier one.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use smallvec::SmallVec;
+use vgpu_abi::call::Frame;
+
+use super::host::{self, Visit};
+use super::{free, stack};
+use crate::jit::{Entry, Program};
+use crate::schedule::{Class, Job, Work};
+use crate::{Context, Error, Fault, Function, Result, limits, report};
+
+/// A claim should hold enough work to pay for itself, and too little to hold up the end of a launch
+/// when its thread loses the core.
+const CLAIM_NANOS: Range<f32> = 1_500.0..150_000.0;
+/// The most blocks in a claim, until a block has been timed.
+const BLIND_CLAIM: u64 = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared_bytes: u32,
+    /// Whether all blocks must be live at once.
+    pub cooperative: bool,
+}
+
+/// A copy of a kernel's arguments, in its own layout.
+pub struct Arguments(SmallVec<[u8; 128]>);
+
+impl Arguments {
+    fn zeroed(function: &Function) -> Result<Self> {
+        let ends = function.info().params.iter().map(|p| p.offset as usize + p.size as usize);
+        match ends.max().unwrap_or(0) {
+            bytes @ ..=limits::MAX_PARAM_BYTES => Ok(Self(SmallVec::from_elem(0, bytes))),
+            _ => Err(Error::OutOfResources("the kernel has more than 32 KiB of parameters")),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `pointers` is null, or has an entry for each parameter, which is null or points to its value.
+    pub unsafe fn gather(function: &Function, pointers: *const *const c_void) -> Result<Self> {
+        let mut arguments = Self::zeroed(function)?;
+        for (index, param) in function.info().params.iter().enumerate() {
+            let bytes = &mut arguments.0[param.offset as usize..][..param.size as usize];
+            // SAFETY: passed on to the caller.
+            unsafe {
+                if pointers.is_null() || (*pointers.add(index)).is_null() {
+                    return Err(Error::Invalid("an argument is missing"));
+                }
+                bytes
+                    .as_mut_ptr()
+                    .copy_from_nonoverlapping((*pointers.add(index)).cast(), bytes.len());
+            }
+        }
+        Ok(arguments)
+    }
+
+    pub fn packed(function: &Function, buffer: &[u8]) -> Result<Self> {
+        let mut arguments = Self::zeroed(function)?;
+        let needed = buffer.get(..arguments.0.len());
+        arguments.0.copy_from_slice(needed.ok_or(Error::Invalid("the arguments are too short"))?);
+        Ok(arguments)
+    }
+}
+
+pub(crate) struct Launch {
+    pub(super) context: Arc<Context>,
+    pub(super) program: Arc<Program>,
+    pub(super) shape: Shape,
+    arguments: Arguments,
+    blocks: u64,
+    /// The least and the most blocks in a claim.
+    claim: (u64, u64),
+    next: AtomicU64,
+}
+
+impl Launch {
+    pub fn prepare(
+        context: &Arc<Context>,
+        function: &Function,
+        shape: Shape,
+        arguments: Arguments,
+    ) -> Result<Work> {
+        if function.context.id() != context.id() {
+            return Err(Error::Invalid("the kernel and the stream are of different contexts"));
+        }
+        let workers = context.device.workers() as u64;
+        let blocks = shape.check(function, workers)?;
+        let program = function.program(shape.block)?;
+        let nanos = program.block_nanos();
+        // Blocks that wait for their predecessors would take turns if claims were longer.
+        let claim = if program.may_spin || shape.cooperative {
+            (1, 1)
+        } else {
+            let most =
+                if nanos.is_finite() { (CLAIM_NANOS.end / nanos) as u64 } else { BLIND_CLAIM };
+            // The timing may be from other arguments, so there are always several claims each.
+            let least = ((CLAIM_NANOS.start / nanos) as u64).min(blocks / (4 * workers));
+            (least.max(1), most.max(1))
+        };
+        let class = if shape.cooperative { Class::Cooperative } else { Class::Kernel };
+        let nanos = if shape.cooperative { f32::INFINITY } else { nanos * blocks as f32 };
+        let (context, next) = (context.clone(), AtomicU64::new(0));
+        Ok(Work {
+            job: Arc::new(Self { context, program, shape, arguments, blocks, claim, next }),
+            class,
+            cost: Duration::from_nanos(nanos as u64),
+            width: blocks.min(workers) as usize,
+        })
+    }
+
+    /// Claims shrink towards the end, so that threads finish together.
+    fn claim(&self) -> Option<Range<u64>> {
+        let parts = 4 * self.context.device.workers() as u64;
+        let left = self.blocks.checked_sub(self.next.load(Relaxed)).filter(|left| *left > 0)?;
+        let count = (left / parts).clamp(self.claim.0, self.claim.1);
+        let start = self.next.fetch_add(count, Relaxed);
+        (start < self.blocks).then(|| start..self.blocks.min(start + count))
+    }
+
+    /// # Safety
+    ///
+    /// The frame is a [`Visit`]'s for this launch, and the thread is on its seat's stack.
+    unsafe fn run_blocks(&self, frame: *mut Frame, mut blocks: Range<u64>) {
+        let [width, height, _] = self.shape.grid.map(u64::from);
+        while !blocks.is_empty() {
+            let (row, x) = (blocks.start / width, blocks.start % width);
+            let count = (width - x).min(blocks.end - blocks.start);
+            let (start, end) = (x as u32, (x + count) as u32);
+            // SAFETY: the frame is as the code expects, and its faults are caught.
+            unsafe {
+                (*frame).block_id = [start, (row % height) as u32, (row / height) as u32];
+                match &self.program.entry {
+                    Entry::Lockstep(run) => run(frame, start, end),
+                    Entry::Free(points) => {
+                        for x in start..end {
+                            (*frame).block_id[0] = x;
+                            free::run_block(self, points, frame);
+                        }
+                    }
+                }
+            }
+            blocks.start += count;
+        }
+    }
+
+    fn fail(&self, mut fault: Fault, address: Option<u64>, visit: &Visit) {
+        let arena = self.context.device.arena;
+        if address.is_some_and(|address| arena.means_misaligned(address)) {
+            fault = Fault::MISALIGNED;
+        }
+        let what = visit.reason.get().unwrap_or(match fault {
+            Fault::ILLEGAL_ADDRESS => "an illegal memory access",
+            Fault::MISALIGNED => "a misaligned memory access",
+            Fault::ILLEGAL_INSTRUCTION => "an illegal instruction",
+            _ => "a trap",
+        });
+        // Outside the heap, the address is the compiler's stand-in for the kernel's own.
+        let address = address.filter(|address| arena.heap().contains(address));
+        let at = address.map(|address| format!(" at {address:#x}")).unwrap_or_default();
+        if self.context.poison(fault) && fault != Fault::ASSERT {
+            let (name, [x, y, z]) = (&self.program.name, visit.frame.block_id);
+            report(format!("kernel {name}, block ({x}, {y}, {z}): {what}{at} (error {})", fault.0));
+        }
+    }
+}
+
+impl Job for Launch {
+    fn run(&self) {
+        let mut seat = self.context.device.seats.take();
+        if let Err(error) = seat.fit(&self.program) {
+            if self.context.poison(Fault::OUT_OF_RESOURCES) {
+                report(format!("kernel {}: no memory to run it in: {error}", self.program.name));
+            }
+            return;
+        }
+        let frame = Frame {
+            params: seat.params.start as _,
+            variables: self.program.variables.as_ptr(),
+            shared: seat.shared.start as _,
+            local: seat.local.start as _,
+            context: seat.context.start as _,
+            host: host::serve,
+            grid: self.shape.grid,
+            block_id: [0; 3],
+            dynamic_shared_bytes: self.shape.dynamic_shared_bytes,
+        };
+        let mut visit = Visit { frame, launch: self, seat: &seat, reason: None.into() };
+        let frame = (&raw mut visit).cast::<Frame>();
+        let (start, mut done) = (Instant::now(), 0);
+        let arguments = &self.arguments.0;
+        // SAFETY: the seat is ours, and has room for any arguments. The closure owns nothing.
+        let (outcome, address) = unsafe {
+            (seat.params.start as *mut u8).copy_from(arguments.as_ptr(), arguments.len());
+            let outcome = stack::run(seat.anchor, || {
+                while self.context.fault().is_none()
+                    && let Some(blocks) = self.claim()
+                {
+                    done += blocks.end - blocks.start;
+                    self.run_blocks(frame, blocks);
+                }
+            });
+            (outcome, (*seat.anchor).address)
+        };
+        match outcome {
+            Ok(()) if done == 0 => {}
+            Ok(()) => self.program.observe(start.elapsed().as_nanos() as f32 / done as f32),
+            Err(fault) => self.fail(fault, address, &visit),
+        }
+    }
+
+    fn has_unclaimed(&self) -> bool {
+        self.next.load(Relaxed) < self.blocks && self.context.fault().is_none()
+    }
+}
+
+impl Shape {
+    pub(super) fn threads(&self) -> u32 {
+        self.block.iter().product()
+    }
+
+    /// Returns the number of blocks.
+    fn check(&self, function: &Function, workers: u64) -> Result<u64> {
+        let within =
+            |size: [u32; 3], limit: [u32; 3]| (0..3).all(|i| (1..=limit[i]).contains(&size[i]));
+        let info = function.info();
+        if !within(self.grid, limits::MAX_GRID) || !within(self.block, limits::MAX_BLOCK) {
+            return Err(Error::Invalid("the grid or the block is empty or too large"));
+        }
+        if self.threads() > function.max_threads() {
+            return Err(Error::Invalid("the block has more threads than the kernel allows"));
+        }
+        if info.required_block.is_some_and(|required| required != self.block) {
+            return Err(Error::Invalid("the kernel requires another block shape"));
+        }
+        if info.static_shared_bytes > limits::MAX_SHARED_BYTES
+            || self.dynamic_shared_bytes > function.dynamic_shared_limit()
+        {
+            return Err(Error::Invalid("the block needs more shared memory than it may have"));
+        }
+        let blocks = self.grid.iter().copied().map(u64::from).product();
+        if self.cooperative && blocks > workers {
+            return Err(Error::TooLargeToCooperate);
+        }
+        Ok(blocks)
+    }
+}

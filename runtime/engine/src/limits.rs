@@ -1,0 +1,15 @@
+//! What the device can do, in the terms that CUDA programs ask about.
+
+pub use vgpu_abi::{MAX_BLOCK_THREADS, WARP};
+
+pub const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
+pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+/// Static and dynamic shared memory that a block gets without asking for more.
+pub const SHARED_BYTES: u32 = 48 << 10;
+pub const MAX_SHARED_BYTES: u32 = 163 << 10;
+pub const MAX_PARAM_BYTES: usize = 32 << 10;
+/// Of every allocation.
+pub const ALIGNMENT: u64 = 256;
+/// A lower number runs first.
+pub const PRIORITIES: std::ops::RangeInclusive<i32> = -5..=0;

@@ -1,0 +1,159 @@
+//! Loaded PTX: its variables in device memory, and its kernels, compiled when first launched.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use vgpu_abi::wire::{Failure, KernelInfo, ModuleInfo, Variable, Variant};
+
+use crate::jit::{Program, Source};
+use crate::{Context, Error, Kind, Result, limits, lock, report};
+
+pub struct Module {
+    context: Arc<Context>,
+    variables: Vec<Variable>,
+    addresses: Arc<[u64]>,
+    functions: Vec<Arc<Function>>,
+}
+
+impl Module {
+    pub fn load(context: &Arc<Context>, ptx: String) -> Result<Self> {
+        context.check()?;
+        let source = Arc::new(Source::new(ptx));
+        let ModuleInfo { kernels, mut variables } =
+            context.device.compiler.inspect(&source).inspect_err(|error| report(error))?;
+        let addresses: Arc<[u64]> = place(context, &mut variables)?.into();
+        let constant_bytes = variables.iter().filter(|v| v.constant).map(|v| v.size).sum();
+        let function = |info: KernelInfo| {
+            let dynamic_limit = limits::SHARED_BYTES.saturating_sub(info.static_shared_bytes);
+            Arc::new(Function {
+                context: context.clone(),
+                source: source.clone(),
+                addresses: addresses.clone(),
+                constant_bytes,
+                dynamic_limit: AtomicU32::new(dynamic_limit),
+                programs: Mutex::default(),
+                info,
+            })
+        };
+        let functions = kernels.into_iter().map(function).collect();
+        Ok(Self { context: context.clone(), variables, addresses, functions })
+    }
+
+    /// Waits for queued work, and frees the variables.
+    pub fn unload(&self) {
+        self.context.device.scheduler.wait_for_context(self.context.id());
+        free(&self.context, &self.addresses);
+    }
+
+    pub fn functions(&self) -> &[Arc<Function>] {
+        &self.functions
+    }
+
+    /// A variable's address and size.
+    pub fn variable(&self, name: &[u8]) -> Option<(u64, u64)> {
+        let index = self.variables.iter().position(|v| v.name.as_bytes() == name)?;
+        Some((self.addresses[index], self.variables[index].size))
+    }
+}
+
+/// Gives each variable its own allocation and initial value.
+fn place(context: &Context, variables: &mut [Variable]) -> Result<Vec<u64>> {
+    let heap = &context.device.heap;
+    let mut addresses = Vec::new();
+    for variable in &*variables {
+        let (bytes, align) = (variable.size.max(1), variable.align.into());
+        let address = heap.allocate(bytes, align, Kind::Variable, context.id());
+        addresses.push(address.inspect_err(|_| free(context, &addresses))?);
+    }
+    for (variable, &address) in variables.iter_mut().zip(&addresses) {
+        // SAFETY: the allocation is new, so nothing else refers to it.
+        let bytes =
+            unsafe { std::slice::from_raw_parts_mut(address as *mut u8, variable.size as usize) };
+        let initial = std::mem::take(&mut variable.initial);
+        let (head, tail) = bytes.split_at_mut(initial.len());
+        head.copy_from_slice(&initial);
+        tail.fill(0);
+        for pointer in &variable.pointers {
+            if let Some(word) = bytes[pointer.at as usize..].first_chunk_mut() {
+                let target = addresses[pointer.variable as usize];
+                *word = u64::from_le_bytes(*word).wrapping_add(target).to_le_bytes();
+            }
+        }
+    }
+    Ok(addresses)
+}
+
+fn free(context: &Context, addresses: &[u64]) {
+    for &address in addresses {
+        // It is already gone if the context was destroyed first.
+        _ = context.device.heap.free(address, |kind| kind == Kind::Variable);
+    }
+}
+
+type Compiled = std::result::Result<Arc<Program>, Failure>;
+
+/// A kernel.
+pub struct Function {
+    pub(crate) context: Arc<Context>,
+    source: Arc<Source>,
+    addresses: Arc<[u64]>,
+    info: KernelInfo,
+    constant_bytes: u64,
+    dynamic_limit: AtomicU32,
+    programs: Mutex<Vec<(Variant, Compiled)>>,
+}
+
+impl Function {
+    pub fn info(&self) -> &KernelInfo {
+        &self.info
+    }
+
+    /// Of the whole module.
+    pub fn constant_bytes(&self) -> u64 {
+        self.constant_bytes
+    }
+
+    pub fn max_threads(&self) -> u32 {
+        self.info.max_threads.unwrap_or(u32::MAX).min(limits::MAX_BLOCK_THREADS)
+    }
+
+    /// The most dynamic shared memory that a launch may ask for.
+    pub fn dynamic_shared_limit(&self) -> u32 {
+        self.dynamic_limit.load(Relaxed)
+    }
+
+    pub fn set_dynamic_shared_limit(&self, bytes: u32) -> Result {
+        if bytes.saturating_add(self.info.static_shared_bytes) > limits::MAX_SHARED_BYTES {
+            return Err(Error::Invalid("more shared memory than a block can have"));
+        }
+        self.dynamic_limit.store(bytes, Relaxed);
+        Ok(())
+    }
+
+    /// The code for a block shape. A failure to compile is printed once, and remembered.
+    pub(crate) fn program(&self, block: [u32; 3]) -> Result<Arc<Program>> {
+        let device = self.context.device;
+        let variant = Variant {
+            block,
+            isa: device.settings.isa,
+            arena_base: device.arena.base(),
+            huge_allocations: device.heap.has_huge_allocations(),
+            width: device.settings.width,
+        };
+        let mut programs = lock(&self.programs);
+        if let Some((_, compiled)) = programs.iter().find(|(known, _)| *known == variant) {
+            return compiled.clone().map_err(Error::Compile);
+        }
+        let name = &self.info.name;
+        let code = device.compiler.compile(&self.source, name, &variant);
+        let program = code.and_then(|code| Program::load(name, code, self.addresses.clone()));
+        let compiled = match program.inspect_err(|error| report(format!("kernel {name}: {error}")))
+        {
+            Ok(program) => Ok(Arc::new(program)),
+            Err(Error::Compile(failure)) => Err(failure),
+            Err(passing) => return Err(passing),
+        };
+        programs.push((variant, compiled.clone()));
+        compiled.map_err(Error::Compile)
+    }
+}

@@ -1,0 +1,228 @@
+//! Streams and events: the work that a program can queue, and the ways to wait for it.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use crate::execute::Launch;
+use crate::memory::{Place, Source, Transfer};
+use crate::schedule::{Class, Fence, Job, Op, Queue, Role, Work};
+use crate::{
+    Arguments, Context, Extent, Fault, Function, Kind, Region, Result, Shape, limits, lock,
+};
+
+/// A copy from pageable memory up to this size takes its bytes and returns. A larger one waits.
+const STAGING_BYTES: u64 = 64 << 10;
+
+/// Which of CUDA's two forms of a copy or fill was called. Either may wait, or not, depending on
+/// the memory that it names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completion {
+    Sync,
+    Async,
+}
+
+/// Dropping a stream leaves its queued work to finish.
+pub struct Stream {
+    context: Arc<Context>,
+    queue: Arc<Queue>,
+}
+
+impl Stream {
+    pub fn new(context: Arc<Context>, role: Role, priority: i32) -> Self {
+        let priority = priority.clamp(*limits::PRIORITIES.start(), *limits::PRIORITIES.end());
+        Self { queue: Arc::new(Queue::new(context.id(), role, priority)), context }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    pub fn id(&self) -> u64 {
+        self.queue.id
+    }
+
+    pub fn role(&self) -> Role {
+        self.queue.role
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.queue.priority
+    }
+
+    fn submit(&self, op: Op) -> u64 {
+        self.context.device.scheduler.submit(&self.queue, op)
+    }
+
+    pub fn synchronize(&self) -> Result {
+        self.context.device.scheduler.wait_for_queue(&self.queue);
+        self.context.settle()
+    }
+
+    pub fn is_done(&self) -> Result<bool> {
+        polled(&self.context, self.context.device.scheduler.is_idle(&self.queue))
+    }
+
+    /// Compiles the kernel if this block shape is new, copies the arguments, and queues it.
+    pub fn launch(&self, function: &Function, shape: Shape, arguments: Arguments) -> Result {
+        self.context.check()?;
+        self.submit(Op::Run(Launch::prepare(&self.context, function, shape, arguments)?));
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// A region that is not device memory must be valid for `extent` until the call returns, and
+    /// if it is registered, until the copy is done.
+    pub unsafe fn copy(&self, to: Region, from: Region, extent: Extent, how: Completion) -> Result {
+        self.context.check()?;
+        if extent.is_empty() {
+            return Ok(());
+        }
+        let device = self.context.device;
+        let (target, origin) = (to.place(extent, device)?, from.place(extent, device)?);
+        let small = from.span(extent).filter(|bytes| *bytes <= STAGING_BYTES);
+        let (source, wait) = match (origin, target, small) {
+            (Place::Pageable, Place::Device, Some(bytes)) if how == Completion::Async => {
+                // SAFETY: the caller vouches for pageable memory.
+                (unsafe { Source::stage(from, bytes) }, false)
+            }
+            (Place::Pageable, ..) | (_, Place::Pageable, _) => (Source::Memory(from), true),
+            (Place::Device, Place::Device, _) => (Source::Memory(from), false),
+            _ => (Source::Memory(from), how == Completion::Sync),
+        };
+        // SAFETY: `place` checked device memory, whose freeing waits for queued work. Pageable
+        // memory is staged or waited for.
+        self.transfer(unsafe { Transfer::work(&self.context, to, source, extent) }, wait)
+    }
+
+    /// Repeats the four bytes of `pattern` from the start of each row.
+    pub fn fill(&self, to: Region, pattern: u32, extent: Extent, how: Completion) -> Result {
+        self.context.check()?;
+        if extent.is_empty() {
+            return Ok(());
+        }
+        let to = Region { space: crate::Space::Device, ..to };
+        let place = to.place(extent, self.context.device)?;
+        // SAFETY: `place` found the region inside an allocation, whose freeing waits for this.
+        let work = unsafe { Transfer::work(&self.context, to, Source::Pattern(pattern), extent) };
+        self.transfer(work, how == Completion::Sync && place != Place::Device)
+    }
+
+    fn transfer(&self, work: Work, wait: bool) -> Result {
+        if wait {
+            self.context.device.scheduler.run(&self.queue, work);
+            return self.context.settle();
+        }
+        self.submit(Op::Run(work));
+        Ok(())
+    }
+
+    /// Frees an allocation after the work that is queued here.
+    pub fn free(&self, address: u64, accept: fn(Kind) -> bool) -> Result {
+        self.context.check()?;
+        let device = self.context.device;
+        if device.scheduler.is_idle(&self.queue) {
+            return device.heap.free(address, accept).map(drop);
+        }
+        let id = device.heap.retire(address, accept)?;
+        self.submit(once(Class::Transfer, move || device.heap.reclaim(address, id)));
+        Ok(())
+    }
+
+    /// Calls `function` on a worker thread, in stream order, with the context's fault if any.
+    pub fn call(&self, function: impl FnOnce(Option<Fault>) + Send + 'static) -> Result {
+        self.context.check()?;
+        let context = self.context.clone();
+        self.submit(once(Class::Host, move || {
+            context.output.flush();
+            function(context.fault());
+        }));
+        Ok(())
+    }
+
+    pub fn record(&self, event: &Event) -> Result {
+        self.context.check()?;
+        let time = Arc::new(OnceLock::new());
+        let position = self.submit(Op::Stamp(time.clone()));
+        let fence = Fence { queue: self.queue.clone(), position };
+        *lock(&event.mark) = Some(Mark { context: self.context.clone(), fence, time });
+        Ok(())
+    }
+
+    /// Holds later work back until the event's present record is reached.
+    pub fn wait(&self, event: &Event) -> Result {
+        if let Some(mark) = event.mark().filter(|mark| !mark.fence.is_reached()) {
+            self.submit(Op::Wait(mark.fence));
+        }
+        self.context.check()
+    }
+}
+
+/// A program that polls must see progress, even if it holds the only core.
+fn polled(context: &Context, done: bool) -> Result<bool> {
+    if done {
+        return context.settle().map(|()| true);
+    }
+    context.device.scheduler.hurry();
+    std::thread::yield_now();
+    context.check().map(|()| false)
+}
+
+struct Once<F>(Mutex<Option<F>>);
+
+impl<F: FnOnce() + Send> Job for Once<F> {
+    fn run(&self) {
+        let function = lock(&self.0).take();
+        if let Some(function) = function {
+            function();
+        }
+    }
+
+    fn has_unclaimed(&self) -> bool {
+        false
+    }
+}
+
+fn once(class: Class, function: impl FnOnce() + Send + 'static) -> Op {
+    let job = Arc::new(Once(Mutex::new(Some(function))));
+    let cost = if class == Class::Host { Duration::MAX } else { Duration::ZERO };
+    Op::Run(Work { job, class, cost, width: 1 })
+}
+
+/// A place in a stream, from its last [`Stream::record`].
+#[derive(Default)]
+pub struct Event {
+    mark: Mutex<Option<Mark>>,
+}
+
+#[derive(Clone)]
+struct Mark {
+    context: Arc<Context>,
+    fence: Fence,
+    time: Arc<OnceLock<Instant>>,
+}
+
+impl Event {
+    fn mark(&self) -> Option<Mark> {
+        lock(&self.mark).clone()
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        lock(&self.mark).is_some()
+    }
+
+    pub fn is_done(&self) -> Result<bool> {
+        self.mark().map_or(Ok(true), |mark| polled(&mark.context, mark.fence.is_reached()))
+    }
+
+    pub fn synchronize(&self) -> Result {
+        let Some(mark) = self.mark() else { return Ok(()) };
+        mark.context.device.scheduler.wait(&mark.fence);
+        mark.context.settle()
+    }
+
+    /// When the stream reached the event, if it has.
+    pub fn time(&self) -> Option<Instant> {
+        self.mark()?.time.get().copied()
+    }
+}
