@@ -116,11 +116,8 @@ impl<'a> Parser<'a> {
             if head.ty.kind == Kind::Opaque {
                 self.skip_past("}")?;
             } else {
-                self.initialiser(&mut variable, &sizes, 0)?;
-            }
-            if variable.size == 0 {
-                let element = sizes.get(1).map_or(1, |&size| size.max(1));
-                variable.size = (variable.initial.len() as u64).next_multiple_of(element);
+                let filled = self.initialiser(&mut variable, &sizes, 0)?;
+                variable.size = variable.size.max(filled);
             }
             if variable.addresses.iter().any(|(at, _)| at + 8 > variable.initial.len() as u64) {
                 return self.fail(format!("`{name}` holds only part of an address"));
@@ -161,7 +158,7 @@ impl<'a> Parser<'a> {
         self.list("}", |parser| {
             filled +=
                 parser.nested(|inner| inner.initialiser(variable, &sizes[1..], at + filled))?;
-            if filled > sizes[0] && sizes[0] != 0 {
+            if filled > if sizes[0] == 0 { MAX_VARIABLE_BYTES } else { sizes[0] } {
                 return parser.fail(format!("`{}` has too many initial values", variable.name));
             }
             Ok(())

@@ -12,6 +12,8 @@ mod lex;
 mod operand;
 mod parser;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use tree::*;

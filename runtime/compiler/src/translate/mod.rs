@@ -11,6 +11,8 @@ mod plan;
 mod program;
 mod stack;
 mod step;
+#[cfg(test)]
+mod tests;
 
 use vgpu_abi::wire::{Failure, FailureKind, KernelInfo, ModuleInfo};
 use vgpu_ptx::{Instruction, Module};

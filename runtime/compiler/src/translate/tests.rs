@@ -1,0 +1,100 @@
+//! What is refused, and how modules are laid out. `vgpu-conformance` tests what instructions do.
+
+use vgpu_abi::wire::{FailureKind::*, Param, Pointer};
+
+use super::*;
+
+const SAMPLE: &str = r#".version 8.0 .target sm_80 .address_size 64 .file 1 "k.cu"
+    .extern .func ( .param .b32 r ) vprintf ( .param .b64 a , .param .b64 b ) ;
+    .extern .func missing ( ) ; .extern .global .u32 elsewhere ;
+    .const .u32 c [ 2 ] = { 1 , 2 } ; .shared .b8 unused [ 99 ] ; .shared .b8 s [ 20 ] ;
+    .extern .shared .b8 dynamic [ ] ;
+    .func ( .param .b32 r ) f ( .param .align 8 .b8 a [ 12 ] ) { .reg .b32 x ; .local .u32 l ;
+        ld.param.b32 x , [ a + 4 ] ; st.local.b32 [ l ] , x ; call ( r ) , f , ( a ) ; ret ; }
+    .global .u64 table [ 2 ] = { f , c + 4 } ;
+    .entry k ( .param .u8 a , .param .u64 .ptr .align 1 b , .param .align 16 .b8 e [ 20 ] )
+    .maxntid 16 , 8 { .reg .pred %p<2> ; .reg .b16 %h<2> ; .reg .b32 %r<4> ; .reg .b64 %d<2> ;
+        .local .b8 l [ 24 ] ; .param .align 8 .b8 in [ 12 ] ; .param .b32 out ;
+        ld.param.u64 %d0 , [ b ] ; mov.u32 %r0 , %tid.x ; cvta.local.u64 %d1 , l ;
+        top : ld.volatile.shared.v2.u32 { %r1 , _ } , [ s + 8 ] ; st.u16 [ dynamic ] , %h0 ;
+        setp.lt.and.f32 %p0 | %p1 , %r0 , 1.5 , ! %p0 ; @ %p0 mad.lo.cc.u32 %r1 , %r0 , 3 , %r1 ;
+        cvt.rz.f16.f64 %h0 , %d0 ; fma.rp.f32 %r2 , %r0 , %r1 , %r2 ; mov.b32 { %h0 , %h1 } , %r2 ;
+        atom.cas.b64 %d1 , [ %d0 ] , %d1 , 0 ; match.all.sync.b32 %r3 | %p1 , %r0 , -1 ;
+        st.param.b64 [ in ] , %d0 ; shape : .callprototype ; call ( out ) , %d0 , ( in ) , shape ;
+        alloca.u64 %d1 , 8 , 16 ; bar.red.popc.u32 %r3 , 0 , %p0 ; call vprintf , ( %d0 , 0 ) ;
+        list : .branchtargets top , end ; brx.idx %r0 , list ; end : .loc 1 12 3
+        ret ; }"#;
+
+fn inspected(text: &str) -> Result<ModuleInfo> {
+    inspect(&vgpu_ptx::parse(text).map_err(|error| invalid(error.to_string()))?)
+}
+
+#[test]
+fn a_module_is_described() {
+    let ModuleInfo { kernels, variables } = inspected(SAMPLE).unwrap();
+    let params = [(0, 1), (8, 8), (16, 20)].map(|(offset, size)| Param { offset, size });
+    assert_eq!((&kernels[0].params[..], kernels[0].max_threads), (&params[..], Some(128)));
+    assert_eq!((kernels[0].static_shared_bytes, kernels[0].local_bytes), (32, 32));
+    let [c, table] = &variables[..] else { panic!("{variables:?}") };
+    assert!(c.constant && !table.constant && table.initial[..8] != [0; 8]);
+    assert_eq!((&table.pointers[..], table.initial[8]), (&[Pointer { at: 8, variable: 0 }][..], 4));
+}
+
+#[test]
+fn a_refusal_names_the_instruction_and_both_lines() {
+    for (code, kind, cause) in [
+        ("wgmma.fence.sync.aligned;", Unsupported, "this instruction is not supported"),
+        ("add.u32.odd %r0, %r0, 1;", Unsupported, "`.odd` is not supported here"),
+        ("mov.u32 %r0, %clusterid.x;", Unsupported, "`%clusterid.x` is not supported"),
+        ("call missing;", Unsupported, "`missing` is not defined in this module"),
+        ("ld.u32 %r0, [elsewhere];", Invalid, "`elsewhere` is not defined in device memory"),
+        ("add.u32 %r0, %r0;", Invalid, "too few operands"),
+        ("not.b32 %r0, %r0, %r0;", Invalid, "too many operands"),
+        ("add.u64 %d0, %r0, 1;", Invalid, "`%r0` is not a value of 64 bits"),
+        ("add.u32 %d0, %r0, 1;", Invalid, "`%d0` is not a value of 32 bits"),
+        ("selp.u32 %r0, 1, 2, %r1;", Invalid, "`%r1` is not a predicate"),
+        ("add.u32 %r0, %r0, 1.5;", Invalid, "a float is out of place"),
+        ("cvt.f32.s32 %r0, %r0;", Invalid, "it needs a rounding mode"),
+        ("ld.param.u64 %d0, [a];", Invalid, "the access lies outside `a`"),
+        ("st.const.u32 [c], 0;", Invalid, "constants and a kernel's parameters cannot be written"),
+        ("ld.global.u32 %r0, [s];", Invalid, "`s` is in another state space"),
+        ("call f, ();", Invalid, "it does not match the declaration of `f`"),
+    ] {
+        let text = SAMPLE.replace("\n        ret ;", &format!("\n{code}"));
+        let mnemonic = code.split([' ', ';']).next().unwrap();
+        let message = format!("PTX line 20 (k.cu:12): `{mnemonic}`: {cause}");
+        assert_eq!(inspected(&text).unwrap_err(), Failure { kind, message });
+    }
+    let failure = inspected(&SAMPLE.replace("l [ 24 ]", "l [ 600000 ]")).unwrap_err();
+    assert_eq!(
+        failure.message,
+        "PTX line 11: `l` takes .local memory past the limit of 524288 bytes"
+    );
+}
+
+/// Swaps, drops and splices words of the sample, from a fixed seed.
+#[test]
+fn mangled_ptx_never_panics() {
+    let words: Vec<_> = SAMPLE.split(' ').filter(|word| !word.is_empty()).collect();
+    let mut state = 1u64;
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % limit
+    };
+    let mut accepted = 0;
+    for _ in 0..5000 {
+        let (at, other) = (below(words.len()), words[below(words.len())]);
+        let head = words[at].rsplit_once('.').map_or("", |(head, _)| head);
+        let tail = other.rfind('.').map_or("", |dot| &other[dot..]);
+        let spliced = format!("{head}{tail}");
+        let mut mangled = words.clone();
+        mangled[at] = [other, other, &spliced, "", "0", "-1", "4294967295"][below(7)];
+        let text = mangled.join(" ");
+        let Ok(module) = vgpu_ptx::parse(&text) else { continue };
+        for info in inspect(&module).iter().flat_map(|info| &info.kernels) {
+            kernel(&module, &info.name, [32, 2, 1]).unwrap();
+            accepted += 1;
+        }
+    }
+    assert!((100..4000).contains(&accepted), "{accepted}");
+}

@@ -1,0 +1,50 @@
+//! Gives each test a process of its own, since errors are sticky and a wrong kernel may never end.
+
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use vgpu_abi::wire::Isa;
+use wait_timeout::ChildExt;
+
+use crate::Gpu;
+
+/// Set in the process that uses the device.
+const CHILD: &str = "VGPU_CONFORMANCE_CHILD";
+const PATIENCE: Duration = Duration::from_secs(300);
+const ISAS: [(Isa, &str); 3] =
+    [(Isa::Sse42, "sse4.2"), (Isa::Avx2, "avx2"), (Isa::Avx512, "avx512")];
+
+/// Runs `test` at the `VGPU_ISA` that is set, or else at each that the host has. Returns what each
+/// run printed. A test function calls this at most once.
+pub fn on_device(test: impl FnOnce(&Gpu)) -> Vec<String> {
+    if env::var_os(CHILD).is_some() {
+        test(&Gpu::open());
+        return Vec::new();
+    }
+    if let Ok(isa) = env::var("VGPU_ISA") {
+        return vec![rerun(&isa)];
+    }
+    let best = Isa::detect().expect("the host is below x86-64-v2");
+    ISAS.iter().filter(|(isa, _)| *isa <= best).map(|(_, name)| rerun(name)).collect()
+}
+
+fn rerun(isa: &str) -> String {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let output = log.as_file();
+    let mut child = Command::new(env::current_exe().unwrap())
+        .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+        .envs([(CHILD, "1"), ("VGPU_ISA", isa)])
+        .stdout(output.try_clone().unwrap())
+        .stderr(output.try_clone().unwrap())
+        .spawn()
+        .unwrap();
+    if child.wait_timeout(PATIENCE).unwrap().is_none() {
+        eprintln!("stopped after {PATIENCE:?}");
+        child.kill().unwrap();
+    }
+    let status = child.wait().unwrap();
+    let printed = fs::read_to_string(log.path()).unwrap();
+    assert!(status.success() && printed.contains(" 1 passed"), "at {isa}: {status}\n{printed}");
+    printed
+}

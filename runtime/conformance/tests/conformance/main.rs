@@ -1,0 +1,24 @@
+//! Tables of instructions, and a fixture for each way in which running CUDA on a CPU goes wrong.
+
+mod approx;
+mod bits;
+mod calls;
+mod convert;
+mod float;
+mod integer;
+mod memory;
+mod progress;
+mod registers;
+mod services;
+mod warp;
+
+use vgpu_conformance::{Table, on_device};
+
+/// Checks the table that `fill` makes on the rows that `rows` makes.
+fn table(rows: fn() -> Vec<[u64; 4]>, fill: impl FnOnce(&mut Table)) {
+    on_device(|gpu| {
+        let mut table = Table::default();
+        fill(&mut table);
+        table.check(gpu, &rows());
+    });
+}
