@@ -251,12 +251,14 @@ impl<'c> Llvm<'c> {
     /// `base + index * scale`, for one index or a vector of them.
     pub fn index(&self, base: V<'c>, index: V<'c>, scale: u32) -> V<'c> {
         let step = self.int(8).array_type(scale);
+        // Gathers take 32-bit indices as they are.
+        let index = if index.is_vector_value() { index } else { self.resize(index, 64, true) };
         // SAFETY: the builder only needs the base to be a pointer and the index to be of integers.
         // It is called directly because inkwell has no form that takes a vector of indices.
         unsafe {
             use inkwell::types::AsTypeRef;
             use inkwell::values::AsValueRef;
-            let mut indices = [self.resize(index, 64, true).as_value_ref()];
+            let mut indices = [index.as_value_ref()];
             V::new(inkwell::llvm_sys::core::LLVMBuildGEP2(
                 self.builder.as_mut_ptr(),
                 step.as_type_ref(),

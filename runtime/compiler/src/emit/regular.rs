@@ -76,7 +76,7 @@ impl<'c> Group<'_, 'c> {
             {
                 ll.offset(
                     self.launch.address(this.space, self.scalar(rest, first)),
-                    constant as i64,
+                    (constant as i32).into(),
                 )
             }
             _ => self.launch.address(this.space, self.scalar(this.address, first)),
