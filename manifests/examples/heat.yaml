@@ -12,10 +12,10 @@ spec:
   program:
     params:
       size: 768         # cells along a side
-      alpha: 0.04       # diffusivity, in cells² a step; stable up to 0.25
+      alpha: 0.03       # diffusivity, in cells² a step; stable up to 0.25
       torches: 5
       bursts: 40        # sparks from each torch
-      pause: 150        # steps between bursts
+      pause: 200        # steps between bursts
       heat: 50000       # in one spark, as degrees × cells
       variance: 16      # of a new spark, in cells²
       stride: 8.3       # cells outward between bursts
@@ -88,7 +88,7 @@ spec:
 
     outputs:
       - {buffer: plate, file: heat.npy}
-      - {buffer: plate, file: heat.png, colormap: inferno, range: [20, 260]}
+      - {buffer: plate, file: heat.png, colormap: inferno, range: [20, 200]}
 
     checks:
       - name: heat is conserved

@@ -668,7 +668,7 @@ spec:
                                   - message: give exactly one of launch, swap and copy
                                     rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) == 1"
                                   - message: launch must be a call, such as scale(data, 0.5)
-                                    rule: "!has(self.launch) || self.launch.endsWith(')')"
+                                    rule: "!has(self.launch) || self.launch.contains('(')"
                                   - message: a launch needs either threads, or grid and block
                                     rule: "!has(self.launch) || (has(self.threads) ? !has(self.grid) : has(self.grid) && has(self.block))"
                                   - message: threads, grid, block and sharedBytes are for a launch
@@ -704,7 +704,7 @@ spec:
                             - message: give exactly one of launch, swap, copy and repeat
                               rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
                             - message: launch must be a call, such as scale(data, 0.5)
-                              rule: "!has(self.launch) || self.launch.endsWith(')')"
+                              rule: "!has(self.launch) || self.launch.contains('(')"
                             - message: a launch needs either threads, or grid and block
                               rule: "!has(self.launch) || (has(self.threads) ? !has(self.grid) : has(self.grid) && has(self.block))"
                             - message: threads, grid, block and sharedBytes are for a launch
@@ -742,7 +742,7 @@ spec:
                       - message: give exactly one of launch, swap, copy and repeat
                         rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
                       - message: launch must be a call, such as scale(data, 0.5)
-                        rule: "!has(self.launch) || self.launch.endsWith(')')"
+                        rule: "!has(self.launch) || self.launch.contains('(')"
                       - message: a launch needs either threads, or grid and block
                         rule: "!has(self.launch) || (has(self.threads) ? !has(self.grid) : has(self.grid) && has(self.block))"
                       - message: threads, grid, block and sharedBytes are for a launch

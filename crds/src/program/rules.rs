@@ -75,7 +75,7 @@ pub(super) fn step(may_loop: bool) -> Value {
     let mut all = vec![
         (one_kind.0.as_str(), one_kind.1.as_str()),
         (
-            "!has(self.launch) || self.launch.endsWith(')')",
+            "!has(self.launch) || self.launch.contains('(')",
             "launch must be a call, such as scale(data, 0.5)",
         ),
         (

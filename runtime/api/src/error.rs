@@ -23,7 +23,7 @@ pub enum Error {
     OutOfMemory { wanted: usize, free: usize, total: usize },
     #[error(transparent)]
     Compile(#[from] vgpu_toolkit::Error),
-    #[error("the driver refused the PTX: {0}")]
+    #[error("the driver refused the module: {0}")]
     Ptx(String),
     #[error("there is no kernel {name}; the kernels are: {}", known.join(", "))]
     NoKernel { name: String, known: Vec<String> },

@@ -53,10 +53,10 @@ impl Device {
     }
 
     pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
-        let image = CString::new(ptx).map_err(|_| Error::Ptx("it holds a NUL byte".into()))?;
+        let image = CString::new(ptx).map_err(|_| Error::Ptx("its PTX holds a NUL byte".into()))?;
         // The driver would take such an image for a binary, and trust the lengths in it.
         if !ptx.starts_with(|c: char| c.is_ascii_whitespace() || c == '/' || c == '.') {
-            return Err(Error::Ptx("it does not start with .version".into()));
+            return Err(Error::Ptx("it is not PTX text".into()));
         }
         self.bind()?;
         let mut log = [0u8; 8192];

@@ -20,10 +20,13 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag::register_conditional_shutdown;
 use vgpu_crds::program::Program;
 use vgpu_crds::{Backend, Report};
 use vgpu_runtime::Device;
@@ -61,6 +64,7 @@ fn assignment(text: &str) -> Result<(String, serde_json::Number)> {
 }
 
 pub fn main(options: &Options) -> Result<ExitCode> {
+    exit_on_signals().context("cannot handle signals")?;
     let mut report = Report::default();
     let mut code = ExitCode::SUCCESS;
     if let Err(failure) = run(options, &mut report) {
@@ -73,6 +77,16 @@ pub fn main(options: &Options) -> Result<ExitCode> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(code)
+}
+
+/// In a pod the runner is process 1, which gets no signal that it does not handle.
+fn exit_on_signals() -> io::Result<()> {
+    if std::process::id() == 1 {
+        for signal in [SIGTERM, SIGINT] {
+            register_conditional_shutdown(signal, 128 + signal, Arc::new(true.into()))?;
+        }
+    }
+    Ok(())
 }
 
 /// Fills in `report` as it goes, so that a failed run still tells what it did.

@@ -60,6 +60,7 @@ fn a_file_gives_the_same_result_however_it_was_saved() {
         format!("{clean}  suspend: no\nstatus: {{phase: Failed}}").into(),
         clean.replace("a: {dtype: i32,", "a: {<<: {dtype: i32}, fill: null,").into(),
         clean.replace("[4]", "[4.0]").replace("1_000", "1e3").into(),
+        clean.replace("'fill(a, count)'", r#""fill(a,\n\tcount)\n""#).into(),
         utf16,
         json.into(),
     ];

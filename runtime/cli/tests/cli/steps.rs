@@ -84,7 +84,7 @@ fn the_manuals_example_runs() {
     assert_eq!(folder.npy::<f64>("roots.npy").1[89_999], 300.0);
 }
 
-/// The demo, on the workers of whatever machine this is.
+/// The checksum is also that of the same steps done in NumPy.
 #[test]
 fn heat_passes_its_checks_with_the_checksum_of_every_host() {
     let folder = Folder::new();
@@ -92,7 +92,10 @@ fn heat_passes_its_checks_with_the_checksum_of_every_host() {
     folder.run_file(&heat, &[]).ok();
     let report = folder.report();
     assert_eq!(report["checksPassed"], 2);
-    assert_eq!(report["outputs"][0]["checksum"], "sha256:HEATSUM");
+    assert_eq!(
+        report["outputs"][0]["checksum"],
+        "sha256:3b34d45d7069c88b5d547ac70061ae5cd017952a86856b7b5cad1dd362d45ece"
+    );
 
     let small = ["--set", "size=192", "--set", "bursts=4"];
     folder.run_file(&heat, &small).ok();
