@@ -60,6 +60,20 @@ impl Launch {
     }
 }
 
+/// Calls the driver as a C program does that has changed its rounding mode.
+pub fn rounding_upward<T>(calls: impl FnOnce() -> T) -> T {
+    const NEAREST: i32 = 0;
+    const UPWARD: i32 = 0x800;
+    // SAFETY: this is the C library's signature. Callers do no float arithmetic of their own.
+    unsafe extern "C" {
+        safe fn fesetround(mode: i32) -> i32;
+    }
+    assert_eq!(fesetround(UPWARD), 0);
+    let result = calls();
+    fesetround(NEAREST);
+    result
+}
+
 fn library_path() -> PathBuf {
     let built = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../dist");
     let dist = env::var_os("VGPU_DIST").map_or_else(built, PathBuf::from);

@@ -7,11 +7,11 @@ use std::{env, fs, thread};
 use vgpu_abi::wire::Isa;
 use wait_timeout::ChildExt;
 
-use crate::Gpu;
+use crate::{Gpu, rounding_upward};
 
 /// Set in the process that uses the device.
 const CHILD: &str = "VGPU_CONFORMANCE_CHILD";
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(120);
 const ISAS: [(Isa, &str); 3] =
     [(Isa::Sse42, "sse4.2"), (Isa::Avx2, "avx2"), (Isa::Avx512, "avx512")];
 
@@ -19,7 +19,8 @@ const ISAS: [(Isa, &str); 3] =
 /// run printed. A test function calls this at most once.
 pub fn on_device(test: impl FnOnce(&Gpu)) -> Vec<String> {
     if env::var_os(CHILD).is_some() {
-        test(&Gpu::open());
+        // The driver's threads inherit the mode of the thread that starts them.
+        test(&rounding_upward(Gpu::open));
         return Vec::new();
     }
     if let Ok(isa) = env::var("VGPU_ISA") {
@@ -34,7 +35,7 @@ fn rerun(isa: &str) -> String {
     let output = log.as_file();
     let mut child = Command::new(env::current_exe().unwrap())
         .args(["--exact", "--nocapture", thread::current().name().unwrap()])
-        .envs([(CHILD, "1"), ("VGPU_ISA", isa)])
+        .envs([(CHILD, "1"), ("VGPU_ISA", isa), ("CUDA_CACHE_DISABLE", "1")])
         .stdout(output.try_clone().unwrap())
         .stderr(output.try_clone().unwrap())
         .spawn()

@@ -8,7 +8,7 @@ mod driver;
 mod isolate;
 mod table;
 
-pub use driver::{Gpu, Kernel, Launch, Refusal};
+pub use driver::{Gpu, Kernel, Launch, Refusal, rounding_upward};
 pub use isolate::on_device;
 pub use table::{Input, Near, Outcome, Table};
 

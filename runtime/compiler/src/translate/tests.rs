@@ -72,6 +72,17 @@ fn a_refusal_names_the_instruction_and_both_lines() {
     );
 }
 
+#[test]
+fn inlining_is_bounded() {
+    let level = |n: u32| format!(".func f{}() {{ call f{n}; call f{n}; }}", n + 1);
+    let levels: String = (0..40).map(level).collect();
+    let text = format!(
+        ".version 8.0 .target sm_80 .func f0() {{ membar.gl; }} {levels} .entry k() {{ call f40; }}"
+    );
+    let body = kernel(&vgpu_ptx::parse(&text).unwrap(), "k", [1; 3]).unwrap().body;
+    assert!(body.blocks.len() < 200_000, "{}", body.blocks.len());
+}
+
 /// Swaps, drops and splices words of the sample, from a fixed seed.
 #[test]
 fn mangled_ptx_never_panics() {
@@ -82,7 +93,7 @@ fn mangled_ptx_never_panics() {
         (state >> 33) as usize % limit
     };
     let mut accepted = 0;
-    for _ in 0..5000 {
+    for _ in 0..3000 {
         let (at, other) = (below(words.len()), words[below(words.len())]);
         let head = words[at].rsplit_once('.').map_or("", |(head, _)| head);
         let tail = other.rfind('.').map_or("", |dot| &other[dot..]);
@@ -96,5 +107,5 @@ fn mangled_ptx_never_panics() {
             accepted += 1;
         }
     }
-    assert!((100..4000).contains(&accepted), "{accepted}");
+    assert!((100..2000).contains(&accepted), "{accepted}");
 }

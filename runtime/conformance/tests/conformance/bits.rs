@@ -73,13 +73,14 @@ fn fields_and_counts() {
         each_type!(ty, T, Wide, {
             let (top, signed) = (T::BITS - 1, T::MIN != 0);
             t.op(format!("bfe.{ty}"), move |a: T, start: u32, length: u32| {
-                let (a, start, length) = (a as u64, start % 256, length % 256);
+                let (a, start, length) = (i128::from(a) as u64, start % 256, length % 256);
                 let sign = signed && length > 0 && bit(a, (start + length - 1).min(top));
                 let inside = |i| i < length && start + i <= top;
                 from_bits(T::BITS, |i| if inside(i) { bit(a, start + i) } else { sign }) as T
             });
             let find = move |a: T| {
-                (0..=top).rev().find(|&i| bit(a as u64, i) != (signed && bit(a as u64, top)))
+                let a = i128::from(a) as u64;
+                (0..=top).rev().find(|&i| bit(a, i) != (signed && bit(a, top)))
             };
             t.op(format!("bfind.{ty}"), move |a| find(a).unwrap_or(!0));
             t.op(format!("bfind.shiftamt.{ty}"), move |a| find(a).map_or(!0, |i| top - i));

@@ -137,18 +137,20 @@ fn calls_through_pointers_diverge() {
     });
 }
 
-/// Inlined, the innermost function would be copied 65,536 times.
+/// Lanes are in the one copy of the function for different callers at once.
 #[test]
-fn a_call_tree_too_big_to_inline_runs() {
+fn a_function_too_big_to_inline_returns_to_each_caller() {
     on_device(|gpu| {
-        let mut functions = function("f0", "add.u32 r, n, 3;");
-        for level in 1..=16 {
-            let inner = format!("f{}", level - 1);
-            let rest = format!("setp.gt.u32 %p0, r, 500; @%p0 bra END; {}", call("r", &inner, "r"));
-            functions += &function(&format!("f{level}"), &(call("r", &inner, "n") + &rest));
-        }
-        let ptx = apply(&functions, "mov.u32 %r1, g;", "f16");
-        gpu.each_thread(&ptx, Launch::new(1, 32), |g| 501 + g % 3);
+        let big = function("big", &("mov.u32 r, n;".repeat(11_000) + "mad.lo.u32 r, r, 3, 1;"));
+        let setup = format!(
+            "mov.u32 %r1, g; setp.lt.u32 %p0, lane, 9; @%p0 bra FEW; {} bra JOIN;
+             FEW: {} add.u32 %r1, %r1, 500; JOIN:",
+            call("%r1", "big", "%r1"),
+            call("%r1", "big", "7")
+        );
+        gpu.each_thread(&apply(&big, &setup, "big"), Launch::new(2, 64), |g| {
+            3 * if g % 32 < 9 { 522 } else { 3 * g + 1 } + 1
+        });
     });
 }
 

@@ -30,7 +30,7 @@ fn between_integers() {
             each_type!(to, R, Wide, {
                 t.op(format!("cvt.{to}.{from}"), |a: A| a as R);
                 // `.sat` is illegal where nothing can overflow.
-                if R::try_from(A::MIN).is_err() || R::try_from(A::MAX).is_err() {
+                if i128::from(A::MIN) < R::MIN.into() || i128::from(A::MAX) > R::MAX.into() {
                     t.op(format!("cvt.sat.{to}.{from}"), |a: A| {
                         i128::from(a).clamp(R::MIN.into(), R::MAX.into()) as R
                     });

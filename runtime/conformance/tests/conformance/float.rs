@@ -2,7 +2,7 @@
 
 use rustc_apfloat::ieee::{Double, Single};
 use rustc_apfloat::{Float, Round, StatusAnd};
-use vgpu_conformance::Table;
+use vgpu_conformance::{Launch, Table, module, on_device, rounding_upward};
 
 use crate::table;
 
@@ -161,5 +161,18 @@ fn each_instruction_flushes_and_saturates_for_itself() {
             true => f32::NAN,
             false => std::cmp::max_by(a, b, f32::total_cmp),
         });
+    });
+}
+
+#[test]
+fn the_hosts_rounding_mode_does_not_reach_a_kernel() {
+    on_device(|gpu| {
+        let ptx = module(
+            "",
+            "add.u32 %r0, g, 0x3f800000; add.rn.f32 %r0, %r0, 1e-20; st.global.u32 [mine], %r0;",
+        );
+        for blocks in [1, 500] {
+            rounding_upward(|| gpu.each_thread(&ptx, Launch::new(blocks, 64), |g| g + 0x3f80_0000));
+        }
     });
 }

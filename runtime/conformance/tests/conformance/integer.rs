@@ -20,7 +20,7 @@ pub fn rows() -> Vec<[u64; 4]> {
     })
 }
 
-/// Expands the body for each integer type of 16 bits or more.
+/// Expands the body for each type that is listed, or else for each integer of 16 bits or more.
 macro_rules! each_type {
     ($name:ident, $t:ident, $wide:ident, $body:block) => {
         each_type!($name, $t, $wide, $body, "s16" i16 i32 "u16" u16 u32 "s32" i32 i64

@@ -163,3 +163,20 @@ fn ordered_accesses_reach_the_host() {
         gpu.synchronize().unwrap();
     });
 }
+
+/// A GPU passes this only if its link to the host has atomics.
+#[test]
+fn the_host_runs_atomics_on_the_same_word() {
+    on_device(|gpu| {
+        let ptx = module("", "red.sys.add.u32 [out], 1; red.sys.add.u32 [out+4], 1;");
+        let (words, launch) = (gpu.pinned(2), Launch::new(4000, 64));
+        gpu.load(&ptx).unwrap().start(launch, words.as_ptr() as u64).unwrap();
+        let mut added = 0u32;
+        while words[1].load(SeqCst) < launch.threads() {
+            words[0].fetch_add(1, SeqCst);
+            added = added.wrapping_add(1);
+        }
+        gpu.synchronize().unwrap();
+        assert_eq!(words[0].load(SeqCst), added.wrapping_add(launch.threads()));
+    });
+}
