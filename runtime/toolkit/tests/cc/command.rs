@@ -82,7 +82,7 @@ fn ptx_is_written_beside_the_caller_with_only_the_sources_warnings() {
 fn mistakes_are_named_and_lose_nothing() {
     let source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(3); }\n";
     let shop = Workshop::with(&[("a.cu", source), ("notes.txt", "")]);
-    assert!(shop.refused("a.cu").starts_with("a.cu:2:14: error:"));
+    assert!(shop.refused("a.cu").starts_with("a.cu:2:26: error:"));
     assert_eq!(shop.refused("a.cu -o ./a.cu"), "vgpu cc: -o would overwrite a.cu\n");
     assert!(shop.refused("b.cu").starts_with("vgpu cc: cannot read b.cu: No such file"));
     assert!(shop.refused("notes.txt").contains("try `-x cu`"));
