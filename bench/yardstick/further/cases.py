@@ -164,7 +164,10 @@ def matmul_registers(rng: Generator) -> Case:
 
 def search(rng: Generator) -> Case:
     n, size = 1_000_003, 50_021
-    table, keys = np.sort(rng.integers(0, 2**30, size, np.int32)), rng.integers(0, 2**30, n, np.int32)
+    table, keys = (
+        np.sort(rng.integers(0, 2**30, size, np.int32)),
+        rng.integers(0, 2**30, n, np.int32),
+    )
     args = [Buffer(table), Buffer(keys), output(np.searchsorted(table, keys).astype(np.int32))]
     return [Launch((blocks(n, 256),), (256,), [n, size, *args])]
 
