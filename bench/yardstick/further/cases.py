@@ -69,7 +69,9 @@ def chacha(rng: Generator) -> Case:
 
 def raytrace(rng: Generator) -> Case:
     n, count = 1001, 40
-    spheres = uniform(rng, (count, 4)) * np.float32([3, 3, 2, 0.2]) + np.float32([0, 0, 8, 0.5])
+    spheres = uniform(rng, (count, 4)) * np.array([3, 3, 2, 0.2], np.float32) + np.array(
+        [0, 0, 8, 0.5], np.float32
+    )
     axis = (np.arange(n) + 0.5) / n - 0.5
     rays = np.stack([*np.meshgrid(axis, axis), np.ones((n, n))], axis=-1).reshape(-1, 3)
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
