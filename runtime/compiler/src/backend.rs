@@ -18,22 +18,6 @@ pub struct Backend {
 
 impl Backend {
     pub fn new(isa: Isa) -> Result<Backend, String> {
-        if let Ok(flags) = std::env::var("VGPU_LLVM") {
-            let args: Vec<_> = ["x"]
-                .into_iter()
-                .chain(flags.split(' '))
-                .map(|a| std::ffi::CString::new(a).unwrap())
-                .collect();
-            let ptrs: Vec<_> = args.iter().map(|a| a.as_ptr()).collect();
-            // SAFETY: experiment
-            unsafe {
-                inkwell::llvm_sys::support::LLVMParseCommandLineOptions(
-                    ptrs.len() as i32,
-                    ptrs.as_ptr(),
-                    std::ptr::null(),
-                )
-            };
-        }
         Target::initialize_x86(&InitializationConfig::default());
         let (cpu, features) = match isa {
             Isa::Sse42 => ("x86-64-v2", ""),
@@ -58,9 +42,9 @@ impl Backend {
         module.set_triple(&self.machine.get_triple());
         module.set_data_layout(&self.machine.get_target_data().get_data_layout());
         module.verify().map_err(|error| error.to_string())?;
-        let passes = std::env::var("VGPU_PASSES").unwrap_or(PASSES.into());
+
         module
-            .run_passes(&passes, &self.machine, PassBuilderOptions::create())
+            .run_passes(PASSES, &self.machine, PassBuilderOptions::create())
             .map_err(|error| error.to_string())
     }
 

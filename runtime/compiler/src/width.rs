@@ -34,16 +34,13 @@ fn needs_whole_warps(f: &Function) -> bool {
         return true;
     }
     // Old code also relies on it without saying so: one array, written and read at different places.
-    let mut arrays: rustc_hash::FxHashMap<(Space, Option<Value>), Array> = Default::default();
+    let mut arrays: rustc_hash::FxHashMap<(Space, Option<Op>), Array> = Default::default();
     f.placed().any(|inst| {
         let (Op::Load { access, .. } | Op::Store(access)) = inst.op else { return false };
         if access.order == Order::ReadOnly || access.space == Space::Local {
             return false;
         }
-        let root =
-            f.terms(inst.args[0]).into_iter().find(|&term| matches!(f[term].op, Op::Confine(_)));
-        let argument = root.map(|root| f[root].args[0]).filter(|&pointer| f[pointer].op.is_leaf());
-        let array = arrays.entry((access.space, argument)).or_default();
+        let array = arrays.entry((access.space, f.root(inst.args[0]))).or_default();
         array.several |= *array.address.get_or_insert(inst.args[0]) != inst.args[0];
         array.stored |= matches!(inst.op, Op::Store(_));
         array.loaded |= matches!(inst.op, Op::Load { .. });

@@ -56,9 +56,17 @@ impl Facts {
         for param in f.blocks.iter().flat_map(|block| &block.params) {
             facts.facts[param.index()].zeros = 64;
         }
-        let mut changed = true;
+        let (mut changed, incoming) = (true, f.incoming());
         while std::mem::take(&mut changed) {
             for &block in cfg.order() {
+                if cfg.preds(block).iter().all(|&pred| cfg.rank(pred) < cfg.rank(block)) {
+                    for param in &f[block].params {
+                        let args = incoming[param.index()].iter().map(|&arg| facts[arg]);
+                        // It is zero in lanes that have not come here.
+                        facts.facts[param.index()] =
+                            args.fold(Fact { min: 0, max: 0, zeros: 64 }, Fact::join);
+                    }
+                }
                 f[block].insts.iter().for_each(|&value| facts.learn(f, value));
                 for edge in f[block].end.edges() {
                     for (param, &arg) in f[edge.to].params.iter().zip(&edge.args) {

@@ -166,6 +166,11 @@ impl Shapes {
         this
     }
 
+    /// `None` for a value made since the analysis.
+    pub fn get(&self, value: Value) -> Option<&Shape> {
+        self.shapes.get(value.index())
+    }
+
     pub fn is_uniform(&self, value: Value) -> bool {
         self[value].same() >= self.width
     }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use vgpu_abi::call::Frame;
 use vgpu_abi::wire::Variant;
 
+use super::cache::Outputs;
 use super::llvm::{Llvm, T, V, Variable};
 use super::target::Masks;
 use crate::ir::{Op, Space, Special, Ty};
@@ -18,6 +19,7 @@ use crate::width::WIDEST;
 pub struct Launch<'a, 'c> {
     pub ll: &'a Llvm<'c>,
     pub program: &'a Program,
+    pub outputs: &'a Outputs,
     pub variant: &'a Variant,
     pub static_shared_bytes: u32,
     pub frame: V<'c>,
@@ -31,12 +33,14 @@ impl<'a, 'c> Launch<'a, 'c> {
     pub fn new(
         ll: &'a Llvm<'c>,
         program: &'a Program,
+        outputs: &'a Outputs,
         variant: &'a Variant,
         static_shared_bytes: u32,
     ) -> Self {
         Launch {
             ll,
             program,
+            outputs,
             variant,
             static_shared_bytes,
             frame: ll.function().get_first_param().expect("the frame"),

@@ -233,14 +233,14 @@ impl<'c> Llvm<'c> {
         self.bitcast(value, shaped_like(value, self.float(element_bits(value))))
     }
 
-    /// Calls `llvm.NAME`. With no result, returns the first argument.
+    /// Calls `llvm.NAME`. With no result, returns a dummy.
     pub fn intrinsic(&self, name: &str, overloads: &[T<'c>], args: &[V<'c>]) -> V<'c> {
         let function = Intrinsic::find(&format!("llvm.{name}"))
             .and_then(|intrinsic| intrinsic.get_declaration(&self.module, overloads))
             .unwrap_or_else(|| panic!("LLVM has no intrinsic {name}"));
         let operands: Vec<_> = args.iter().map(|&arg| arg.into()).collect();
         let call = built(self.builder.build_call(function, &operands, ""));
-        call.try_as_basic_value().basic().unwrap_or(args[0])
+        call.try_as_basic_value().basic().unwrap_or_else(|| self.constant(1, 0))
     }
 
     /// Calls an intrinsic that is overloaded on its first argument alone.
@@ -308,6 +308,13 @@ impl<'c> Llvm<'c> {
     pub fn store(&self, address: V<'c>, value: V<'c>) {
         let store = built(self.builder.build_store(address.into_pointer_value(), value));
         store.set_alignment(1).expect("a store");
+    }
+
+    pub fn store_streaming(&self, address: V<'c>, value: V<'c>, align: u32) {
+        let store = built(self.builder.build_store(address.into_pointer_value(), value));
+        let node = self.context.metadata_node(&[self.constant(32, 1).into()]);
+        store.set_alignment(align).expect("a store");
+        store.set_metadata(node, self.context.get_kind_id("nontemporal")).expect("a node");
     }
 
     /// With `hardware` false, it only stops the optimiser from moving accesses across it.

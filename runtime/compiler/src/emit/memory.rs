@@ -11,6 +11,7 @@ use crate::ir::{BlockId, Inst, Op, Order, Space, Value};
 
 /// One load or store. Each lane moves `parts` adjacent elements.
 pub struct Move<'c> {
+    pub inst: Value,
     pub space: Space,
     pub address: Value,
     pub element: T<'c>,
@@ -47,6 +48,7 @@ impl<'c> Group<'_, 'c> {
         let sample = self.parts.get(&value).map_or(value, |parts| parts[0]);
         let is_load = matches!(inst.op, Op::Load { .. });
         let this = Move {
+            inst: value,
             space: access.space,
             address: inst.args[0],
             element: self.element(if is_load { sample } else { inst.args[1] }),
@@ -80,7 +82,17 @@ impl<'c> Group<'_, 'c> {
             based.same() >= self.chunk.min(4) && (this.is_store() || this.scalars.is_some());
         match active.mask {
             _ if alike || this.scalars.is_some() => self.by_scalars(this, in_window, active),
-            None => self.regular(this, true, active),
+            None => {
+                let cached = || self.regular(this, true, active);
+                let streamed = || {
+                    self.stream(this, active);
+                    Vec::new()
+                };
+                match self.should_stream(this, active) {
+                    Some(streams) => self.either(self.ll.not(streams), cached, streamed),
+                    None => cached(),
+                }
+            }
             Some(_) if this.space == Space::Param => self.regular(this, true, active),
             Some(_) if this.is_owned() && within_slack => self.regular(this, in_window, active),
             Some(mask) => {

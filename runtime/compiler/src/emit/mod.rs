@@ -2,6 +2,7 @@
 
 mod arith;
 mod atomic;
+mod cache;
 mod coherent;
 mod flow;
 mod frame;
@@ -40,10 +41,11 @@ pub fn entry_name(index: usize) -> String {
 
 pub fn emit<'c>(ll: &Llvm<'c>, program: &Program, variant: &Variant, static_shared_bytes: u32) {
     let regions = &program.regions.regions;
+    let outputs = cache::Outputs::of(program);
     let entries = if program.lockstep { 1 } else { regions.len() };
     for (index, region) in regions.iter().enumerate().take(entries) {
         let [first, second] = begin_function(ll, index);
-        let launch = Launch::new(ll, program, variant, static_shared_bytes);
+        let launch = Launch::new(ll, program, &outputs, variant, static_shared_bytes);
         if program.lockstep {
             ll.count(first, second, 1, |x| run_block(&launch, x));
         } else {
@@ -52,6 +54,9 @@ pub fn emit<'c>(ll: &Llvm<'c>, program: &Program, variant: &Variant, static_shar
             let structure = Structure::new(&region.body, program.layout.threads());
             let shapes = shapes(&launch, region, &structure, WARP);
             Group::new(&launch, &region.body, &structure, &shapes, start).run();
+        }
+        if outputs.may_stream() {
+            ll.intrinsic("x86.sse.sfence", &[], &[]);
         }
         built(ll.builder.build_return(None));
     }

@@ -303,25 +303,4 @@ impl<'c> Group<'_, 'c> {
             self.store_owned(address, vector, written);
         }
     }
-
-    /// Blocks run in order, so what follows a row in memory is wanted soon. The processor's own
-    /// prefetcher loses track of that between barriers, and among the rows of a tile.
-    fn prefetch(&self, this: &Move<'c>, base: V<'c>, leader: u32) {
-        let (ll, based) = (self.ll, self.based(this.address));
-        let (min, max) = based.extent(leader..leader + based.group);
-        let (size, span) = (i64::from(this.bytes * this.parts), max - min);
-        let ahead: i64 = std::env::var("PF").map_or(1024, |v| v.parse().unwrap());
-        if this.space != Space::Global
-            || span >= 2 * size * i64::from(based.group)
-            || ahead == 0
-            || this.depth > 0
-        {
-            return;
-        }
-        for line in (0..span + size).step_by(64) {
-            let address = ll.offset(base, min - based.offset(leader) + line + ahead);
-            let [read, everywhere, data] = [0, 3, 1].map(|setting| ll.constant(32, setting));
-            ll.call("prefetch", &[address, read, everywhere, data]);
-        }
-    }
 }

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use inkwell::values::InstructionOpcode;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::arith::compute;
 use super::frame::Launch;
-use super::llvm::{Label, Llvm, T, V, Variable, vector_of};
+use super::llvm::{Label, Llvm, T, V, Variable, element_bits, vector_of};
 use super::target::{Masks, chunk_lanes};
 use crate::analysis::shape::{Based, Shape, Shapes, Structure};
 use crate::ir::{Function, Op, Special, Ty, Value};
@@ -39,6 +40,8 @@ pub struct Group<'a, 'c> {
     pub used: Vec<bool>,
     /// The [`Op::Part`]s of each instruction, which are defined along with it.
     pub parts: FxHashMap<Value, Vec<Value>>,
+    /// For each address that is prefetched for, the access that does it.
+    pub prefetchers: RefCell<FxHashMap<Value, Value>>,
     /// Runs before the region, to clear variables.
     prologue: Label<'c>,
     floats: Vec<bool>,
@@ -89,6 +92,7 @@ impl<'a, 'c> Group<'a, 'c> {
             chunk: chunk_lanes(launch.variant.isa).min(shapes.width),
             used,
             parts,
+            prefetchers: RefCell::default(),
             prologue,
             floats: find_floats(f),
             lazy: find_lazy(f, structure, shapes),
@@ -279,17 +283,23 @@ impl<'a, 'c> Group<'a, 'c> {
 
     fn spread(&self, value: Value, based: &Based, first: u32) -> V<'c> {
         let (ll, ty, run) = (self.ll, self.f[value].ty, based.group.min(self.chunk));
+        // A condition is spread in the width of a mask's lane, where it is 0 or -1.
+        let bits =
+            if ty == Ty::I1 { element_bits(self.masks.ty().const_zero()) } else { ty.bits() };
         let runs = (first..first + self.chunk).step_by(run as usize).map(|first| {
             let leader = first - first % based.group;
-            let splat = ll.splat(self.scalar(value, leader), run);
+            let scalar = self.scalar(value, leader);
+            let splat =
+                ll.splat(if ty == Ty::I1 { ll.resize(scalar, bits, true) } else { scalar }, run);
             if based.offsets.is_none() {
                 return splat;
             }
-            let step = |lane| based.offset(lane).wrapping_sub(based.offset(leader));
-            ll.add(ll.as_int(splat), ll.constants(ty.bits(), (first..first + run).map(step)))
+            let step =
+                |lane| ty.signed(based.offset(lane).wrapping_sub(based.offset(leader)) as u64);
+            let op = if ty == Ty::I1 { InstructionOpcode::Xor } else { InstructionOpcode::Add };
+            ll.binary(op, ll.as_int(splat), ll.constants(bits, (first..first + run).map(step)))
         });
-        let vector = ll.concat(&runs.collect::<Pieces>());
-        if ty == Ty::I1 { self.masks.wrap(vector) } else { vector }
+        ll.concat(&runs.collect::<Pieces>())
     }
 }
 

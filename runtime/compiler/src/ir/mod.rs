@@ -208,6 +208,18 @@ impl Function {
         terms
     }
 
+    /// The argument or variable that a confined address is an offset from, if that is plain.
+    pub fn root(&self, address: Value) -> Option<Op> {
+        let confined = self
+            .terms(address)
+            .into_iter()
+            .find(|&term| matches!(self[term].op, Op::Confine(_)))?;
+        let pointers = self.terms(self[confined].args[0]).into_iter().map(|term| self[term].op);
+        let mut roots =
+            pointers.filter(|op| matches!(op, Op::Argument(_) | Op::Special(Special::Variable(_))));
+        roots.next().filter(|_| roots.next().is_none())
+    }
+
     /// The type of each part that a load, store or atomic moves, and the number of parts.
     pub fn moved(&self, inst: &Inst) -> (Ty, u32) {
         match inst.op {

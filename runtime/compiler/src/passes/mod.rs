@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod confine;
+mod fields;
 pub mod layout;
 pub mod loops;
 mod pairs;
@@ -9,6 +10,7 @@ mod pin;
 mod rules;
 mod simplify;
 mod spin;
+mod twins;
 
 use layout::Layout;
 use simplify::simplify;
@@ -30,6 +32,7 @@ pub struct Program {
 pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
     let dense = Layout::dense(block);
     simplify(&mut kernel.body, dense.threads());
+    twins::merge_twins(&mut kernel.body);
     pairs::fuse_pairs(&mut kernel.body);
     pin::pin_thread_ids(&mut kernel.body);
 
@@ -43,10 +46,16 @@ pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
     }
     let param_window = Op::Special(Special::Window(Space::Param));
     let params_in_arena = body.placed().any(|inst| inst.op == param_window);
+    // A generic address could then be in any space.
+    let windows_escape =
+        body.placed().any(|inst| matches!(inst.op, Op::Special(Special::Window(_))));
     let mut regions = in_step.unwrap_or_else(|| regions::free(body, layout));
     for region in &mut regions.regions {
         simplify(&mut region.body, layout.threads());
         loops::canonicalise(&mut region.body);
+        if !windows_escape {
+            fields::join_fields(&mut region.body, layout.threads());
+        }
     }
     Program { regions, lockstep, layout, local_bytes, params_in_arena }
 }

@@ -1,0 +1,123 @@
+//! Helps the caches: prefetches ahead of each row, and streams large outputs past them.
+
+use inkwell::IntPredicate;
+use inkwell::values::InstructionOpcode;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::flow::Active;
+use super::llvm::V;
+use super::memory::Move;
+use super::values::Group;
+use crate::ir::{Op, Space, Special, Ty};
+use crate::passes::Program;
+
+const LINE: i64 = 64;
+const AHEAD: i64 = 512;
+/// Output of this size would not stay in a core's share of the cache.
+const STREAMED_BYTES: u64 = 32 << 20;
+
+/// The arguments that point to memory which the kernel only writes.
+#[derive(Default)]
+pub struct Outputs {
+    arguments: FxHashSet<Op>,
+    /// What one block writes there, at least.
+    bytes: u64,
+}
+
+impl Outputs {
+    pub fn of(program: &Program) -> Outputs {
+        let (mut written, mut read) = (FxHashMap::default(), FxHashSet::default());
+        for f in program.regions.regions.iter().map(|region| &region.body) {
+            for inst in f.placed() {
+                let global = inst.op.space() == Some(Space::Global);
+                match (inst.op, global.then(|| f.root(inst.args[0])).flatten()) {
+                    // Streamed stores are not ordered with others.
+                    (op, _) if op == Op::Fence || op.is_volatile() => return Outputs::default(),
+                    (Op::Store(_), Some(root)) => {
+                        let (ty, parts) = f.moved(inst);
+                        *written.entry(root).or_insert(0) += u64::from(ty.bytes() * parts);
+                    }
+                    (_, Some(root)) => _ = read.insert(root),
+                    _ => {}
+                }
+            }
+        }
+        written.retain(|root, _| program.lockstep && !read.contains(root));
+        let bytes = written.values().sum::<u64>() * u64::from(program.layout.positions());
+        Outputs { arguments: written.into_keys().collect(), bytes }
+    }
+
+    pub fn may_stream(&self) -> bool {
+        self.bytes > 0
+    }
+}
+
+impl<'c> Group<'_, 'c> {
+    /// Blocks run in order, so what follows a row in memory is wanted soon. The processor's own
+    /// prefetcher loses track of that between barriers, and among the rows of a tile.
+    pub fn prefetch(&self, this: &Move<'c>, base: V<'c>, leader: u32) {
+        let (ll, based) = (self.ll, self.based(this.address));
+        let (min, max) = based.extent(leader..leader + based.group);
+        let (size, span) = (i64::from(this.bytes * this.parts), max - min);
+        let dense = span < 2 * size * i64::from(based.group);
+        if this.space != Space::Global || !dense || this.depth > 0 || !self.is_first_touch(this) {
+            return;
+        }
+        for line in (0..span + size).step_by(LINE as usize) {
+            let address = ll.offset(base, min - based.offset(leader) + line + AHEAD);
+            let [read, everywhere, data] = [0, 3, 1].map(|setting| ll.constant(32, setting));
+            ll.call("prefetch", &[address, read, everywhere, data]);
+        }
+    }
+
+    /// Whether no earlier access of the region has prefetched for the same lines.
+    fn is_first_touch(&self, this: &Move) -> bool {
+        let nearby = self.f.as_immediate(this.address, crate::ir::Binary::Add);
+        let nearby = nearby.filter(|&(_, offset)| (offset as i64).abs() < LINE);
+        let mut first = self.prefetchers.borrow_mut();
+        *first.entry(nearby.map_or(this.address, |(rest, _)| rest)).or_insert(this.inst)
+            == this.inst
+    }
+
+    /// The condition under which a consecutive store, to these addresses, should go straight to
+    /// memory. That saves reading each line first, but only if whole lines are written.
+    pub fn should_stream(&self, this: &Move<'c>, active: Active<'_, 'c>) -> Option<V<'c>> {
+        let (ll, outputs, based) = (self.ll, self.launch.outputs, self.based(this.address));
+        let root = self.f.root(this.address).filter(|_| this.space == Space::Global)?;
+        let per_line = (LINE as u32 / this.bytes).max(self.chunk);
+        let steps = |lane| based.offset(lane) - based.offset(lane - 1) == i64::from(this.bytes);
+        let whole_lines =
+            based.group >= per_line && (0..self.width).all(|l| l % per_line == 0 || steps(l));
+        if !outputs.arguments.contains(&root) || this.parts != 1 || !whole_lines {
+            return None;
+        }
+        let axis = |axis| {
+            ll.resize(self.launch.leaf(Op::Special(Special::GridSize(axis)), Ty::I32), 64, false)
+        };
+        let blocks = [0, 1, 2]
+            .map(axis)
+            .into_iter()
+            .reduce(|a, b| ll.binary(InstructionOpcode::Mul, a, b))?;
+        let large =
+            ll.compare_to(IntPredicate::UGE, blocks, STREAMED_BYTES.div_ceil(outputs.bytes) as i64);
+        let addresses = self
+            .chunk_addresses(this, active)
+            .into_iter()
+            .step_by((per_line / self.chunk) as usize);
+        let bits = addresses
+            .map(|at| ll.cast(InstructionOpcode::PtrToInt, at, ll.int(64)))
+            .reduce(|a, b| ll.or(a, b))?;
+        Some(ll.and(
+            large,
+            ll.compare_to(IntPredicate::EQ, ll.and(bits, ll.constant(64, LINE - 1)), 0),
+        ))
+    }
+
+    pub fn stream(&self, this: &Move<'c>, active: Active<'_, 'c>) {
+        for (address, vector) in
+            self.chunk_addresses(this, active).into_iter().zip(self.vectors(this.stored[0]))
+        {
+            self.ll.store_streaming(address, vector, (this.bytes * self.chunk).min(LINE as u32));
+        }
+    }
+}
