@@ -11,8 +11,9 @@ use crate::{Context, Device, Error, Kind, Result};
 
 const PIECE_BYTES: u64 = 256 << 10;
 /// From this size the target would not stay in the cache, so stores go around it.
-const STREAMING_BYTES: u64 = 16 << 20;
-const BYTES_PER_NANOSECOND: u64 = 16;
+const STREAMING_COPY_BYTES: u64 = 16 << 20;
+const STREAMING_FILL_BYTES: u64 = 2 * STREAMING_COPY_BYTES;
+const BYTES_PER_NANOSECOND: u64 = 32;
 const LINE: usize = 64;
 
 /// What the caller says that an address is.
@@ -147,6 +148,8 @@ impl Transfer {
             from.address < to.address + span(to) && to.address < from.address + span(from)
         });
         let piece = if overlaps { bytes } else { PIECE_BYTES };
+        let uncached =
+            if from.region().is_some() { STREAMING_COPY_BYTES } else { STREAMING_FILL_BYTES };
         let job = Arc::new(Self {
             context: context.clone(),
             to,
@@ -154,7 +157,7 @@ impl Transfer {
             extent: if dense { Extent::linear(bytes) } else { extent },
             bytes,
             piece,
-            streaming: bytes >= STREAMING_BYTES && !overlaps,
+            streaming: bytes >= uncached && !overlaps,
             next: AtomicU64::new(0),
         });
         let cost = Duration::from_nanos(bytes / BYTES_PER_NANOSECOND);

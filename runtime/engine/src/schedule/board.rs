@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 
 use super::{Class, Fence, Job, Op, Queue, Work};
 
+/// Work below this cost is done sooner by the thread that queued it than handed to another core.
+const WORTH_HANDING_OVER: Duration = Duration::from_nanos(1500);
 /// Work of this cost is shared with threads that are awake.
 const WORTH_SHARING: Duration = Duration::from_micros(4);
 /// Work of this cost is worth waking a thread for.
@@ -21,6 +23,10 @@ struct Backlog {
     ops: VecDeque<(u64, Op)>,
     /// Threads inside the first op.
     crew: usize,
+    /// The ticket of the last op that is worth handing over.
+    last_substantial: u64,
+    /// The ticket that was first when a worker last inspected the board.
+    inspected: u64,
 }
 
 impl Backlog {
@@ -57,14 +63,13 @@ impl Backlog {
     }
 }
 
-/// What a worker is willing to take.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Appetite {
-    Normal,
-    /// It has just woken, so work that is still going has outrun its guess.
-    Rested,
+/// Which work a worker takes, beyond the usual.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Appetite {
+    /// The host is queueing fast, and will run its trivial ops itself when it waits.
+    pub flooded: bool,
     /// Nothing has finished for a long time: running kernels may be waiting for a queued one.
-    Stalled,
+    pub stalled: bool,
 }
 
 /// What the open work asks of idle workers.
@@ -93,7 +98,8 @@ pub(super) struct Board {
     backlogs: Vec<Backlog>,
     /// Kept for its capacity.
     spare: VecDeque<(u64, Op)>,
-    tickets: u64,
+    /// How many ops have been queued.
+    pub tickets: u64,
     /// Threads that are using a core.
     pub active: usize,
     /// How many shifts have ended.
@@ -120,12 +126,21 @@ impl Board {
         let earlier = self.fences(|other| queue.waits_for(other));
         let index = self.index_of(queue.id).unwrap_or_else(|| {
             let ops = std::mem::take(&mut self.spare);
-            self.backlogs.push(Backlog { queue: queue.clone(), ops, crew: 0 });
+            self.backlogs.push(Backlog {
+                queue: queue.clone(),
+                ops,
+                crew: 0,
+                last_substantial: 0,
+                inspected: 0,
+            });
             self.backlogs.len() - 1
         });
         self.tickets += 1;
         let backlog = &mut self.backlogs[index];
         backlog.ops.extend(earlier.into_iter().map(|fence| (self.tickets, Op::Wait(fence))));
+        if matches!(&op, Op::Run(work) if work.cost >= WORTH_HANDING_OVER) {
+            backlog.last_substantial = self.tickets;
+        }
         backlog.ops.push_back((self.tickets, op));
         let position = backlog.end();
         if backlog.advance() {
@@ -145,11 +160,23 @@ impl Board {
         let work = backlog.open_work()?;
         let has_room = self.active < self.threads;
         let allowed = match (backlog.crew, work.class) {
+            (0, _) if appetite.flooded && backlog.ops[0].0 > backlog.last_substantial => false,
             (0, Class::Transfer | Class::Host) => true,
-            (0, _) => has_room || appetite == Appetite::Stalled,
-            _ => has_room && (work.cost >= WORTH_SHARING || appetite >= Appetite::Rested),
+            (0, _) => has_room || appetite.stalled,
+            _ => has_room && work.cost >= WORTH_SHARING,
         };
         allowed.then_some(work.class)
+    }
+
+    /// Work that is still running since the last inspection has outrun its guess.
+    pub fn inspect(&mut self) {
+        for backlog in self.backlogs.iter_mut().filter(|backlog| backlog.crew > 0) {
+            if let Some((ticket, Op::Run(work))) = backlog.ops.front_mut()
+                && std::mem::replace(&mut backlog.inspected, *ticket) == *ticket
+            {
+                work.cost = work.cost.max(WORTH_WAKING);
+            }
+        }
     }
 
     /// A worker takes the oldest op of the highest priority. Among kernels, it starts one before it
@@ -173,7 +200,7 @@ impl Board {
         if let (_, Op::Wait(earlier)) = &backlog.ops[0] {
             return self.take_for(&earlier.clone());
         }
-        match (self.can_take(backlog, Appetite::Normal)?, backlog.crew) {
+        match (self.can_take(backlog, Appetite::default())?, backlog.crew) {
             (Class::Host, _) | (Class::Cooperative, 0) => None,
             _ => self.join(index),
         }
@@ -181,10 +208,7 @@ impl Board {
 
     fn join(&mut self, index: usize) -> Option<Shift> {
         let backlog = &mut self.backlogs[index];
-        let (_, Op::Run(work)) = backlog.ops.front_mut()? else { return None };
-        if backlog.crew > 0 && work.cost < WORTH_SHARING {
-            work.cost = WORTH_WAKING;
-        }
+        let (_, Op::Run(work)) = backlog.ops.front()? else { return None };
         backlog.crew += 1;
         self.active += usize::from(work.class != Class::Host);
         Some(Shift {

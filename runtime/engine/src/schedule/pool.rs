@@ -14,6 +14,8 @@ use crate::{Error, Result, lock};
 const NAP: Duration = Duration::from_micros(200);
 /// Naps with nothing to do, after which the device uses no CPU.
 const IDLE_NAPS: u32 = 8;
+/// This many ops within a nap mean that the host does little but queue them.
+const FLOOD: u64 = 64;
 /// How long a thread spins while another finishes an op, and while nothing runs.
 const SPIN_BUSY: Duration = Duration::from_micros(200);
 const SPIN_IDLE: Duration = Duration::from_micros(50);
@@ -22,7 +24,7 @@ const STALL: Duration = Duration::from_millis(50);
 /// Workers beyond the slice's threads, for host functions, copies and stalls.
 const SPARE_WORKERS: usize = 3;
 /// A stream with this many unfinished ops holds its submitter back.
-const QUEUE_DEPTH: u64 = 4096;
+const QUEUE_DEPTH: u64 = 2048;
 
 type Guard<'a> = MutexGuard<'a, State>;
 
@@ -181,9 +183,13 @@ impl Scheduler {
     fn work(&'static self) -> ! {
         let mut state = lock(&self.state);
         state.waking = state.waking.saturating_sub(1);
-        let (mut appetite, mut may_spin, mut armed) = (Appetite::Rested, false, false);
+        let (mut stalled, mut may_spin, mut armed) = (false, false, false);
+        let mut tickets = state.board.tickets;
         loop {
-            if let Some(shift) = state.board.take(mem::replace(&mut appetite, Appetite::Normal)) {
+            let flooded = state.board.tickets - tickets >= FLOOD;
+            if let Some(shift) =
+                state.board.take(Appetite { flooded, stalled: mem::take(&mut stalled) })
+            {
                 state = self.serve(state, &shift, &mut armed);
                 may_spin = shift.worth_sharing;
                 armed &= !shift.worth_sharing;
@@ -197,7 +203,8 @@ impl Scheduler {
                 self.unlock(state);
                 state = lock(&self.state);
             } else {
-                (state, appetite) = self.sleep(state);
+                tickets = state.board.tickets;
+                (state, stalled) = self.sleep(state);
                 (may_spin, armed) = (false, false);
             }
         }
@@ -242,7 +249,8 @@ impl Scheduler {
         (lock(&self.state), rang)
     }
 
-    fn sleep<'a>(&self, mut state: Guard<'a>) -> (Guard<'a>, Appetite) {
+    /// Also returns whether the device stalled meanwhile.
+    fn sleep<'a>(&self, mut state: Guard<'a>) -> (Guard<'a>, bool) {
         let demand = state.board.demand();
         let nap = !state.napping && (demand.lazy || demand.urgent > 0 || state.naps_left > 0);
         let watch = !nap && !state.watching && demand.starved;
@@ -264,7 +272,8 @@ impl Scheduler {
         state.watching &= !watch;
         state.asleep -= 1;
         state.waking = state.waking.saturating_sub(1);
-        (state, if stalled { Appetite::Stalled } else { Appetite::Rested })
+        state.board.inspect();
+        (state, stalled)
     }
 
     /// Sees to it that all open work will get a thread.

@@ -1,0 +1,135 @@
+//! Tests of the built `libcuda.so.1`. The cases are C, written against `cuda.h` as a user's program
+//! would be, and each runs in a process of its own.
+
+mod cache;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/driver");
+
+static DIST: LazyLock<PathBuf> = LazyLock::new(|| {
+    let dist = std::env::var_os("VGPU_DIST").unwrap_or(format!("{HERE}/../../../../dist").into());
+    Path::new(&dist).canonicalize().expect("run `make dist` first")
+});
+
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("driver-cases");
+    let sources = ["harness", "api", "faults", "memory", "streams"];
+    let built = Command::new("cc")
+        .args(["-Wall", "-Werror", "-D_GNU_SOURCE", "-pthread", "-rdynamic"])
+        .args(sources.map(|name| format!("{HERE}/cases/{name}.c")))
+        .arg(format!("-I{}", DIST.join("include").display()))
+        .arg(DIST.join("lib/libcuda.so.1"))
+        .args(["-ldl", "-o"])
+        .arg(&program)
+        .status();
+    assert!(built.expect("a C compiler").success());
+    program
+});
+
+fn case(name: &str) -> Command {
+    let mut command = Command::new(&*PROGRAM);
+    command.args([name, &format!("{HERE}/cases/kernels.ptx")]);
+    command.env("LD_LIBRARY_PATH", DIST.join("lib"));
+    command.env("CUDA_CACHE_PATH", env!("CARGO_TARGET_TMPDIR"));
+    command.envs([("VGPU_THREADS", "2"), ("VGPU_MEMORY", "128Mi")]);
+    command
+}
+
+/// Returns standard output and standard error.
+fn passes(command: &mut Command) -> (String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(status.success(), "{status}: {stderr}");
+    (stdout, stderr)
+}
+
+/// Each case passes with one worker and with several, and prints exactly these lines' beginnings.
+macro_rules! cases {
+    ($($name:ident $(: $($line:literal)+)?,)*) => {$(
+        #[test]
+        fn $name() {
+            for threads in ["1", "3"] {
+                let (_, stderr) = passes(case(stringify!($name)).env("VGPU_THREADS", threads));
+                let expected: &[&str] = &[$($($line),+)?];
+                assert_eq!(stderr.lines().count(), expected.len(), "{stderr}");
+                for (line, start) in stderr.lines().zip(expected) {
+                    assert!(line.starts_with(start), "{line}");
+                }
+            }
+        }
+    )*};
+}
+
+cases! {
+    every_block_runs_once,
+    module_variables_start_with_their_values,
+    packed_arguments_match_the_parameter_layout,
+    bad_launches_are_refused_and_do_not_stick,
+    stale_handles_are_errors,
+    functions_are_found_by_version,
+    unsupported_calls_say_so_once: "vgpu: cuGetExportTable is not supported",
+    nvcc_images_get_one_line: "vgpu: this program was built by nvcc",
+    bad_ptx_fills_the_log: "vgpu: ",
+    the_compiler_is_invisible,
+    a_forked_child_gets_an_error,
+
+    the_quota_is_an_error_code,
+    large_buffers_start_at_different_offsets,
+    copies_and_fills_are_exact,
+    pitched_copies_touch_only_their_box,
+    copies_out_of_bounds_are_refused,
+    pointers_describe_themselves,
+    kernels_reach_pinned_and_managed_memory,
+    kernel_malloc_keeps_to_its_limit,
+    ordered_frees_make_room,
+
+    a_kernel_may_wait_for_the_host,
+    a_kernel_may_wait_for_another_stream,
+    the_legacy_stream_orders_blocking_streams,
+    per_thread_streams_are_independent,
+    events_order_streams_and_time_them,
+    arguments_and_pageable_bytes_are_taken_at_once,
+    a_free_waits_for_queued_work,
+    small_work_runs_with_nobody_waiting,
+    blocks_may_wait_for_earlier_blocks,
+    cooperative_blocks_are_all_live,
+    many_threads_keep_their_order,
+    idle_workers_sleep,
+    kernels_ignore_the_hosts_rounding_mode,
+
+    a_wild_address_is_sticky_until_reset: "vgpu: kernel store, block (0, 0, 0): an illegal memory",
+    a_fault_stays_in_its_context: "vgpu: kernel store, block (0, 0, 0): a misaligned memory",
+    a_fault_stops_blocks_that_wait_for_it: "vgpu: kernel chain, block (0, 0, 0): an illegal memory",
+    a_trap_skips_later_work: "vgpu: kernel trapping, block (0, 0, 0): a trap (error 719)",
+    a_deadlock_is_an_error: "vgpu: kernel deadlock, block (0, 0, 0): a deadlock",
+    a_failed_assertion_is_printed: "k.cu:7: k.cu: block: [0,0,0], thread: [0,0,0] Assertion `k.cu`",
+    printf_checks_its_pointers: "vgpu: kernel print, block (0, 0, 0): printf was given an illegal",
+    the_programs_handlers_get_only_its_faults: "vgpu: kernel store" "vgpu: kernel store",
+    a_thread_that_blocks_faults_survives: "vgpu: kernel store",
+}
+
+#[test]
+fn kernel_output_follows_what_the_host_printed_before_waiting() {
+    assert_eq!(passes(&mut case("printing")).0, "launched\nk.cu 42\nwaited\n");
+}
+
+#[test]
+fn a_fault_of_the_host_still_kills_it() {
+    use std::os::unix::process::ExitStatusExt;
+    assert_eq!(case("host_fault").status().unwrap().signal(), Some(libc::SIGSEGV));
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    for (name, value) in [("VGPU_ISA", "neon"), ("VGPU_WIDTH", "48"), ("VGPU_MEMORY", "lots")] {
+        let output = case("printing").env(name, value).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            !output.status.success() && stderr.starts_with(&format!("vgpu: {name}")),
+            "{stderr}"
+        );
+    }
+}
