@@ -81,7 +81,7 @@ fn library_path() -> PathBuf {
 }
 
 impl Gpu {
-    pub(crate) fn open() -> Gpu {
+    pub fn open() -> Gpu {
         let path = library_path();
         // SAFETY: a CUDA driver's initialisers ask nothing of their caller.
         let library = unsafe { Library::new(&path) };
@@ -174,13 +174,18 @@ impl Gpu {
 impl Kernel<'_> {
     /// Launches it with one pointer for its argument, and does not wait.
     pub fn start(&self, launch: Launch, buffer: u64) -> Result<(), u32> {
+        self.start_with(launch, &[&buffer.to_le_bytes()])
+    }
+
+    /// Takes the bytes of each of the kernel's arguments.
+    pub fn start_with(&self, launch: Launch, arguments: &[&[u8]]) -> Result<(), u32> {
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared_bytes } = launch;
-        let arguments = [&raw const buffer];
+        let arguments: Vec<*const u8> = arguments.iter().map(|bytes| bytes.as_ptr()).collect();
         call!(self.gpu, cuLaunchKernel(
             self.function => Handle,
             gx => u32, gy => u32, gz => u32, bx => u32, by => u32, bz => u32,
             dynamic_shared_bytes => u32, null_mut() => Handle,
-            arguments.as_ptr() => *const *const u64, null_mut() => Handle
+            arguments.as_ptr() => *const *const u8, null_mut() => Handle
         ))
     }
 }

@@ -12,7 +12,7 @@ use crate::{Gpu, rounding_upward};
 /// Set in the process that uses the device.
 const CHILD: &str = "VGPU_CONFORMANCE_CHILD";
 const PATIENCE: Duration = Duration::from_secs(120);
-const ISAS: [(Isa, &str); 3] =
+pub const ISAS: [(Isa, &str); 3] =
     [(Isa::Sse42, "sse4.2"), (Isa::Avx2, "avx2"), (Isa::Avx512, "avx512")];
 
 /// Runs `test` at the `VGPU_ISA` that is set, or else at each that the host has. Returns what each

@@ -9,7 +9,7 @@ mod isolate;
 mod table;
 
 pub use driver::{Gpu, Kernel, Launch, Refusal, rounding_upward};
-pub use isolate::on_device;
+pub use isolate::{ISAS, on_device};
 pub use table::{Input, Near, Outcome, Table};
 
 /// How every fixture's module starts.
