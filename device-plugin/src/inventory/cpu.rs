@@ -78,6 +78,7 @@ impl Inventory for CpuInventory {
                 memory_bytes: self.unit.memory_bytes.saturating_mul(units.into()),
                 memory_dir: Some(MEMORY_PATH.into()),
                 compiler: Some(COMPILER_PATH.into()),
+                ..Grant::default()
             }),
         }
     }

@@ -27,14 +27,17 @@ pub const GRANT_PATH: &str = "/run/vgpu/grant.json";
 pub const MEMORY_VAR: &str = "VGPU_MEMORY";
 /// Sets a local slice's thread count. In a pod it can only lower the grant.
 pub const THREADS_VAR: &str = "VGPU_THREADS";
+/// Names a local slice's ledger. A pod's is named by its grant alone.
+pub const LEDGER_VAR: &str = "VGPU_LEDGER";
 /// The most that is kept back from a cgroup's memory limit for the program and the kernel compiler.
 /// A container whose limit is its units' memory plus this much can use all of its grant.
 pub const HEADROOM_BYTES: u64 = 256 << 20;
 
 /// What a slice is a part of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
+    #[default]
     Cpu,
     Gpu,
 }
@@ -55,7 +58,7 @@ impl fmt::Display for Backend {
 }
 
 /// The limits of one slice. Amounts are totals over all of its units.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Grant {
     pub backend: Backend,
@@ -71,6 +74,26 @@ pub struct Grant {
     /// The kernel compiler. Without one, use `../libexec/vgpu-compile` from the library.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compiler: Option<PathBuf>,
+    /// A GPU slice's parts, one device each. Their memory adds up to `memory_bytes`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cards: Vec<Card>,
+    /// Whether a card's memory is zeroed before it is freed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wipe: bool,
+    /// The file in which the slice's processes count what they use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<PathBuf>,
+}
+
+/// A slice's part of one physical card.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Card {
+    /// As NVML writes it: `GPU-...`.
+    pub uuid: String,
+    pub memory_bytes: u64,
+    /// Thousandths of the card's time, from 1 to 1000.
+    pub share_millis: u32,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -131,12 +154,10 @@ impl Grant {
                 ..granted
             },
             None => Self {
-                backend: Backend::Cpu,
-                units: 0,
                 cpu_millis: wishes.cpu_millis.unwrap_or(machine.cpu_millis),
                 memory_bytes: wishes.memory_bytes.unwrap_or(machine.memory_bytes / 2),
-                memory_dir: None,
-                compiler: None,
+                ledger: wishes.ledger.clone(),
+                ..Self::default()
             },
         };
         if grant.backend == Backend::Cpu {
@@ -152,6 +173,7 @@ impl Grant {
 struct Wishes {
     cpu_millis: Option<u64>,
     memory_bytes: Option<u64>,
+    ledger: Option<PathBuf>,
 }
 
 impl Wishes {
@@ -164,6 +186,7 @@ impl Wishes {
         Ok(Self {
             cpu_millis: threads.map(|n| u64::from(n.get()) * 1000),
             memory_bytes: memory.map_err(Error::Memory)?,
+            ledger: var(LEDGER_VAR).filter(|path| !path.is_empty()).map(PathBuf::from),
         })
     }
 }

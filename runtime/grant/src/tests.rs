@@ -11,7 +11,7 @@ fn two_units() -> Grant {
         cpu_millis: 2500,
         memory_bytes: 4 * GIB,
         memory_dir: Some("/".into()),
-        compiler: None,
+        ..Grant::default()
     }
 }
 
@@ -60,6 +60,13 @@ fn the_environment_lowers_a_grant_and_never_raises_it() {
     assert_eq!(raised.threads(), 3);
     let lowered = Grant::resolve(Some(two_units()), &wishes("1Gi", "1").unwrap(), &LARGE);
     assert_eq!((lowered.threads(), lowered.memory_bytes), (1, GIB));
+}
+
+#[test]
+fn only_a_local_slice_takes_its_ledger_from_the_environment() {
+    let wishes = Wishes::parse(|name| (name == LEDGER_VAR).then(|| "/mine".into())).unwrap();
+    assert_eq!(Grant::resolve(None, &wishes, &LARGE).ledger, Some("/mine".into()));
+    assert_eq!(Grant::resolve(Some(two_units()), &wishes, &LARGE).ledger, None);
 }
 
 #[test]
