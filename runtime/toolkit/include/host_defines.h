@@ -31,5 +31,6 @@
 #define CUDARTAPI
 #define CUDART_CB
 
-#define __VGPU_DEVICE static __device__ __forceinline__
-#define __VGPU_BOTH static __host__ __device__ __forceinline__
+/* Without debug information, a fault in one of these is blamed on the line that calls it. */
+#define __VGPU_DEVICE static __device__ __forceinline__ __attribute__((nodebug))
+#define __VGPU_BOTH static __host__ __device__ __forceinline__ __attribute__((nodebug))

@@ -19,6 +19,7 @@ macro_rules! programs {
 
 programs! {
     errors "-lineinfo",
+    groups "-std=c++11",
     intrinsics "-std=c++11",
     math "-O0",
     memory "-std=c++20",
