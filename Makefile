@@ -93,7 +93,7 @@ put-operator:
 put-plugin:
 	@$(PUT) $(RELEASE)/vgpu-device-plugin dist/libexec/vgpu-device-plugin
 put-driver:
-	@$(PUT) $(RELEASE)/libcuda.so dist/lib/libcuda.so.1
+	@$(PUT) $(RELEASE)/libvgpu_driver.so dist/lib/libcuda.so.1
 	@ln -sf libcuda.so.1 dist/lib/libcuda.so
 # The archive's debug information and bitcode would add megabytes to every user's program.
 put-cudart:

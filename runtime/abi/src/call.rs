@@ -20,6 +20,7 @@ pub struct Frame {
     pub grid: [u32; 3],
     pub block_id: [u32; 3],
     pub dynamic_shared_bytes: u32,
+    pub counts: crate::probe::Counts,
 }
 
 /// Runs to their end the blocks `x_start..x_end`, in order, of the row that the y and z of
@@ -52,4 +53,7 @@ pub enum HostCall {
     Free,
     /// `() -> nanoseconds`, never decreasing.
     Clock,
+    /// `(address, site)`, with an index into [`crate::probe::Checks::sites`]. Ends the launch if
+    /// the access is invalid.
+    Check,
 }

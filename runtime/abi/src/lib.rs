@@ -7,6 +7,7 @@
 
 pub mod arena;
 pub mod call;
+pub mod probe;
 pub mod resume;
 pub mod wire;
 

@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::probe::{Checks, Probe};
 use crate::resume::Point;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,9 +100,21 @@ pub struct Variant {
     /// Whether an allocation of nearly 4 GiB or more is live. If not, lanes whose 32-bit index
     /// wraps cannot all be in bounds, which saves a check.
     pub huge_allocations: bool,
+    /// Whether atomics must take effect in the same order on every host.
+    pub deterministic: bool,
+    pub probe: Option<Probe>,
+    pub tuning: Tuning,
+}
+
+/// Choices that never change the result of a race-free kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Tuning {
     /// Threads that run together, a power of two, where the kernel leaves a choice. `None` lets the
-    /// compiler choose. It never changes the result of a race-free kernel.
+    /// compiler choose.
     pub width: Option<u32>,
+    pub no_prefetch: bool,
+    /// Loads lanes one by one, which some processors do faster than they gather.
+    pub no_gathers: bool,
 }
 
 /// The x86-64 levels v2, v3 and v4.
@@ -113,6 +126,11 @@ pub enum Isa {
 }
 
 impl Isa {
+    /// The 32-bit lanes of one vector register.
+    pub const fn lanes(self) -> u32 {
+        4 << self as u32
+    }
+
     /// The best that this machine runs, if it reaches x86-64-v2.
     pub fn detect() -> Option<Isa> {
         macro_rules! has {
@@ -139,6 +157,9 @@ pub struct Code {
     pub context_bytes: u64,
     /// Whether the kernel computes addresses of its arguments.
     pub params_in_arena: bool,
+    /// Whether it has an atomic whose outcome depends on which thread comes first.
+    pub order_matters: bool,
+    pub checks: Checks,
 }
 
 /// The loader writes a function's address into the eight bytes at `at`.

@@ -7,6 +7,7 @@
 mod doctor;
 mod expr;
 mod info;
+mod inspect;
 mod manifest;
 mod run;
 mod slice;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use inspect::Inspection;
 use slice::{DeviceOptions, Limits};
 
 /// Builds and runs CUDA programs on a slice of a CPU or of a card.
@@ -39,6 +41,8 @@ enum Command {
     Exec {
         #[command(flatten)]
         limits: Limits,
+        #[command(flatten)]
+        inspection: Inspection,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<OsString>,
@@ -64,7 +68,9 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         // Read again, since clap drops a `--`.
         Command::Cc { .. } => Ok(vgpu_toolkit::cc::main(env::args_os().skip(2).collect())),
-        Command::Exec { limits, command } => slice::exec(&limits, &command),
+        Command::Exec { limits, inspection, command } => {
+            inspection.run(|vars| slice::exec(&limits, &command, vars))
+        }
         Command::Run(options) => run::main(&options),
         Command::Info { device, json } => info::main(&device, json),
         Command::Doctor { device } => doctor::main(&device),

@@ -83,8 +83,13 @@ impl DeviceOptions {
 }
 
 /// Becomes `command`, so that its signals and its exit code are its own.
-pub fn exec(limits: &Limits, command: &[OsString]) -> Result<ExitCode> {
-    let error = Command::new(&command[0]).args(&command[1..]).envs(limits.missing_env()?).exec();
+pub fn exec(
+    limits: &Limits,
+    command: &[OsString],
+    vars: Vec<(&str, OsString)>,
+) -> Result<ExitCode> {
+    let error =
+        Command::new(&command[0]).args(&command[1..]).envs(vars).envs(limits.missing_env()?).exec();
     eprintln!("error: cannot run {}: {error}", command[0].display());
     // A shell's codes for the same faults.
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))

@@ -5,7 +5,7 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode};
 use inkwell::targets::{Target, TargetMachine, TargetTriple};
-use vgpu_abi::wire::Isa;
+use vgpu_abi::wire::{Isa, Variant};
 
 /// clang has optimised the scalar program already, and our passes the lanes. This only tidies
 /// what lowering leaves, as each further pass costs time at every cold start.
@@ -17,12 +17,13 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn new(isa: Isa) -> Result<Backend, String> {
+    pub fn new(variant: &Variant) -> Result<Backend, String> {
         Target::initialize_x86(&InitializationConfig::default());
-        let (cpu, features) = match isa {
-            Isa::Sse42 => ("x86-64-v2", ""),
-            Isa::Avx2 => ("x86-64-v3", "+fast-gather"),
-            Isa::Avx512 => ("x86-64-v4", "-prefer-256-bit"),
+        let gathers = if variant.tuning.no_gathers { "+prefer-no-gather" } else { "+fast-gather" };
+        let (cpu, features) = match variant.isa {
+            Isa::Sse42 => ("x86-64-v2", String::new()),
+            Isa::Avx2 => ("x86-64-v3", gathers.into()),
+            Isa::Avx512 => ("x86-64-v4", format!("-prefer-256-bit,{gathers}")),
         };
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
@@ -30,7 +31,7 @@ impl Backend {
         let machine = target.create_target_machine(
             &triple,
             cpu,
-            features,
+            &features,
             level,
             RelocMode::PIC,
             CodeModel::Small,

@@ -2,6 +2,7 @@
 
 use inkwell::context::Context;
 use inkwell::targets::FileType;
+use vgpu_abi::probe::{Checks, Probe};
 use vgpu_abi::resume::Point;
 use vgpu_abi::wire::{Code, Failure, FailureKind, KernelInfo, Schedule, Variant};
 
@@ -9,6 +10,7 @@ use crate::backend::Backend;
 use crate::emit::llvm::Llvm;
 use crate::emit::{emit, entry_name};
 use crate::link::link;
+use crate::passes::check::check_accesses;
 use crate::passes::{Program, lower};
 use crate::translate;
 
@@ -33,16 +35,22 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn program(&self) -> Result<Program, Failure> {
+    fn program(&self) -> Result<(Program, Checks), Failure> {
         let block = self.variant.block;
-        Ok(lower(translate::kernel(self.module, &self.kernel.name, block)?, block))
+        let mut kernel = translate::kernel(self.module, &self.kernel.name, block)?;
+        let checked = self.variant.probe == Some(Probe::Check);
+        let checks = Checks {
+            sites: if checked { check_accesses(&mut kernel.body, self.module) } else { Vec::new() },
+            static_shared_bytes: self.kernel.static_shared_bytes,
+            local_bytes: kernel.local_bytes,
+        };
+        Ok((lower(kernel, block), checks))
     }
 
     /// With no `kind`, gives LLVM's own text.
     fn generate(&self, program: &Program, kind: Option<FileType>) -> Result<Vec<u8>, Failure> {
         let context = Context::create();
-        let (ll, backend) =
-            (Llvm::new(&context), Backend::new(self.variant.isa).map_err(internal)?);
+        let (ll, backend) = (Llvm::new(&context), Backend::new(self.variant).map_err(internal)?);
         emit(&ll, program, self.variant, self.kernel.static_shared_bytes);
         backend.optimise(&ll.module).map_err(internal)?;
         kind.map_or_else(
@@ -53,7 +61,7 @@ impl Job<'_> {
     }
 
     pub fn compile(&self) -> Result<Code, Failure> {
-        let program = self.program()?;
+        let (program, checks) = self.program()?;
         let image = link(&self.generate(&program, Some(FileType::Object))?).map_err(internal)?;
         let entry = |index| image.functions[&entry_name(index)];
         let regions = program.regions.regions.iter().enumerate();
@@ -69,11 +77,13 @@ impl Job<'_> {
             local_bytes: program.local_bytes,
             context_bytes: program.regions.context_bytes.into(),
             params_in_arena: program.params_in_arena,
+            order_matters: program.order_matters,
+            checks,
         })
     }
 
     pub fn show(&self, stage: Stage) -> Result<String, Failure> {
-        let program = self.program()?;
+        let (program, _) = self.program()?;
         if stage == Stage::Regions {
             let regions = program.regions.regions.iter().enumerate();
             let texts = regions.map(|(index, region)| format!("region {index}\n{:?}", region.body));

@@ -1,13 +1,16 @@
 //! `vgpu-compile`: serves the engine's requests, or shows what becomes of a kernel.
 
-use std::io::{self, ErrorKind};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+use std::{io, process, thread};
 
 use anyhow::{Context, anyhow};
 use clap::{Parser, ValueEnum};
 use vgpu_abi::arena::PREFERRED_BASE;
-use vgpu_abi::wire::{self, Failure, FailureKind, Isa, ModuleInfo, Reply, Request, Variant};
+use vgpu_abi::wire::{
+    self, Failure, FailureKind, Isa, ModuleInfo, Reply, Request, Tuning, Variant,
+};
 use vgpu_compiler::compile::{Job, Stage, internal};
 use vgpu_compiler::translate;
 
@@ -69,35 +72,43 @@ fn catching<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> 
     })
 }
 
-fn next_request() -> io::Result<Option<Request>> {
-    match wire::receive(&mut io::stdin().lock()) {
-        Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(None),
-        request => request.map(Some),
-    }
+/// Ends the process when the input ends, even in the middle of a compile that nobody waits for.
+fn requests() -> Receiver<Request> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        while let Ok(request) = wire::receive(&mut io::stdin().lock()) {
+            _ = sender.send(request);
+        }
+        process::exit(0)
+    });
+    receiver
 }
 
 /// Parses a module once for each run of requests about it.
-fn serve() -> io::Result<()> {
+fn serve() {
     fn text(request: &Request) -> &str {
         let (Request::Inspect { ptx } | Request::Compile { ptx, .. }) = request;
         ptx
     }
-    let mut next = next_request()?;
-    while let Some(ptx) = next.as_ref().map(|request| text(request).to_owned()) {
+    let mut requests = requests().into_iter().peekable();
+    while let Some(ptx) = requests.peek().map(|request| text(request).to_owned()) {
         let loaded = catching(|| load(&ptx));
-        while let Some(request) = next.as_ref().filter(|request| text(request) == ptx) {
+        while let Some(request) = requests.next_if(|request| text(request) == ptx) {
             let loaded = loaded.as_ref().map_err(Failure::clone);
             let reply =
-                loaded.and_then(|(module, info)| catching(|| answer(request, module, info)));
-            wire::send(&mut io::stdout().lock(), &reply.unwrap_or_else(Reply::Failed))?;
-            next = next_request()?;
+                loaded.and_then(|(module, info)| catching(|| answer(&request, module, info)));
+            if wire::send(&mut io::stdout().lock(), &reply.unwrap_or_else(Reply::Failed)).is_err() {
+                return;
+            }
         }
     }
-    Ok(())
 }
 
 fn run(options: Options) -> anyhow::Result<()> {
-    let Some(file) = &options.file else { return Ok(serve()?) };
+    let Some(file) = &options.file else {
+        serve();
+        return Ok(());
+    };
     let ptx =
         std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
     let failed = |failure: Failure| anyhow!("{}: {}", file.display(), failure.message);
@@ -107,7 +118,9 @@ fn run(options: Options) -> anyhow::Result<()> {
         isa: [Isa::Sse42, Isa::Avx2, Isa::Avx512][options.isa as usize],
         arena_base: PREFERRED_BASE,
         huge_allocations: false,
-        width: options.width,
+        deterministic: false,
+        probe: None,
+        tuning: Tuning { width: options.width, ..Tuning::default() },
     };
     for kernel in &info.kernels {
         let text = Job { module: &module, kernel, variant: &variant }
@@ -120,6 +133,6 @@ fn run(options: Options) -> anyhow::Result<()> {
 
 fn main() -> anyhow::Result<()> {
     let options = Options::parse();
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(options))?;
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(options))?;
     worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
 }

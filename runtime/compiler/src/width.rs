@@ -5,8 +5,8 @@ use vgpu_abi::wire::{Isa, Variant};
 
 use crate::analysis::shape::{Scope, Shapes, Structure};
 use crate::emit::may_be_consecutive;
-use crate::emit::target::chunk_lanes;
 use crate::ir::{BlockId, Function, Op, Order, Space, Value};
+use crate::passes::Program;
 use crate::passes::layout::Layout;
 
 pub const WIDEST: u32 = 256;
@@ -15,9 +15,14 @@ const MOST_CHUNKS: u32 = 8;
 /// Vector instructions in a region, beyond which more width costs too much time to compile.
 const CODE_BUDGET: u32 = 1000;
 
-pub fn choose(f: &Function, structure: &Structure, layout: Layout, variant: &Variant) -> u32 {
-    let chunk = chunk_lanes(variant.isa);
-    let wanted = variant.width.unwrap_or_else(|| preferred(f, structure, layout, variant.isa));
+pub fn choose(f: &Function, structure: &Structure, program: &Program, variant: &Variant) -> u32 {
+    if variant.deterministic && program.order_matters {
+        return WARP;
+    }
+    let layout = program.layout;
+    let chunk = variant.isa.lanes();
+    let wanted =
+        variant.tuning.width.unwrap_or_else(|| preferred(f, structure, layout, variant.isa));
     let fits = 1 << layout.threads().trailing_zeros();
     let widest = WIDEST.min(fits).min(layout.positions().next_power_of_two().max(chunk));
     match wanted {
@@ -57,7 +62,7 @@ struct Array {
 }
 
 fn preferred(f: &Function, structure: &Structure, layout: Layout, isa: Isa) -> u32 {
-    let (loops, chunk) = (&structure.loops, chunk_lanes(isa));
+    let (loops, chunk) = (&structure.loops, isa.lanes());
     let shapes = Shapes::new(f, structure, Scope::Lanes { width: WARP, huge_allocations: false });
     let deepest = loops.order().iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
     let hot: Vec<BlockId> =

@@ -45,6 +45,7 @@ pub struct Fault(pub u32);
 impl Fault {
     pub const ILLEGAL_ADDRESS: Self = Self(700);
     pub const OUT_OF_RESOURCES: Self = Self(701);
+    pub const TIMEOUT: Self = Self(702);
     pub const ASSERT: Self = Self(710);
     pub const ILLEGAL_INSTRUCTION: Self = Self(715);
     pub const MISALIGNED: Self = Self(716);

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use vgpu_abi::wire::{Failure, KernelInfo, ModuleInfo, Variable, Variant};
+use vgpu_abi::wire::{Failure, KernelInfo, ModuleInfo, Tuning, Variable, Variant};
 
-use crate::jit::{Program, Source};
+use crate::jit::{Program, Recipe, Source};
 use crate::{Context, Error, Kind, Result, limits, lock, report};
 
 pub struct Module {
@@ -138,15 +138,18 @@ impl Function {
             isa: device.settings.isa,
             arena_base: device.arena.base(),
             huge_allocations: device.heap.has_huge_allocations(),
-            width: device.settings.width,
+            deterministic: device.settings.deterministic,
+            probe: device.settings.probe,
+            tuning: Tuning { width: device.settings.width, ..Tuning::default() },
         };
         let mut programs = lock(&self.programs);
         if let Some((_, compiled)) = programs.iter().find(|(known, _)| *known == variant) {
             return compiled.clone().map_err(Error::Compile);
         }
         let name = &self.info.name;
-        let code = device.compiler.compile(&self.source, name, &variant);
-        let program = code.and_then(|code| Program::load(name, code, self.addresses.clone()));
+        let recipe =
+            Recipe { source: self.source.clone(), kernel: name.clone(), variant: variant.clone() };
+        let program = device.compiler.program(recipe, self.addresses.clone(), device.settings.tune);
         let compiled = match program.inspect_err(|error| report(format!("kernel {name}: {error}")))
         {
             Ok(program) => Ok(Arc::new(program)),

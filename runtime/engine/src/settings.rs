@@ -1,13 +1,21 @@
-//! Overrides from the environment, for tests and tuning.
+//! Settings from the environment.
 
+use std::fs::File;
+use std::time::Duration;
+
+use vgpu_abi::probe::{DETERMINISTIC_VAR, PROBE_VAR, Probe, RECORDS_VAR, TIME_LIMIT_VAR};
 use vgpu_abi::wire::Isa;
 
 use crate::{Error, Result};
 
-#[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub isa: Isa,
     pub width: Option<u32>,
+    pub tune: bool,
+    pub deterministic: bool,
+    pub time_limit: Option<Duration>,
+    pub probe: Option<Probe>,
+    pub records: Option<File>,
 }
 
 impl Settings {
@@ -26,7 +34,23 @@ impl Settings {
         let width = parsed("VGPU_WIDTH", "a power of two up to 1024", |text| {
             text.parse().ok().filter(|width: &u32| width.is_power_of_two() && *width <= 1024)
         })?;
-        Ok(Self { isa: isa.unwrap_or(best), width })
+        let time_limit = parsed(TIME_LIMIT_VAR, "a time such as 5s, above zero", |text| {
+            humantime::parse_duration(text).ok().filter(|limit| !limit.is_zero())
+        })?;
+        let probe = parsed(PROBE_VAR, "check or profile", |text| {
+            [Probe::Check, Probe::Profile].into_iter().find(|probe| probe.as_str() == text)
+        })?;
+        let records = variable(RECORDS_VAR).map(|path| File::options().append(true).open(path));
+        Ok(Self {
+            isa: isa.unwrap_or(best),
+            width,
+            tune: switch("VGPU_TUNE")?.unwrap_or(true) && width.is_none() && probe.is_none(),
+            deterministic: switch(DETERMINISTIC_VAR)?.unwrap_or(false),
+            // A deadline must fit in an `Instant`.
+            time_limit: time_limit.map(|limit| limit.min(Duration::from_secs(u32::MAX.into()))),
+            probe,
+            records: records.transpose().map_err(Error::system("open vgpu exec's records"))?,
+        })
     }
 }
 
@@ -43,4 +67,8 @@ pub(crate) fn parsed<T>(
     let Some(value) = variable(name) else { return Ok(None) };
     let parsed = value.to_str().and_then(|text| parse(text.trim()));
     parsed.map(Some).ok_or_else(|| Error::Setting(format!("{name}: {value:?} is not {expected}")))
+}
+
+fn switch(name: &str) -> Result<Option<bool>> {
+    parsed(name, "0 or 1", |text| ["0", "1"].contains(&text).then_some(text == "1"))
 }

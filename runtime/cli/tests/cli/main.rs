@@ -4,6 +4,7 @@ mod admission;
 mod commands;
 mod failures;
 mod files;
+mod inspection;
 mod steps;
 
 use std::fs;

@@ -60,7 +60,12 @@ impl<'c> Group<'_, 'c> {
         let (min, max) = based.extent(leader..leader + based.group);
         let (size, span) = (i64::from(this.bytes * this.parts), max - min);
         let dense = span < 2 * size * i64::from(based.group);
-        if this.space != Space::Global || !dense || this.depth > 0 || !self.is_first_touch(this) {
+        if self.launch.variant.tuning.no_prefetch
+            || this.space != Space::Global
+            || !dense
+            || this.depth > 0
+            || !self.is_first_touch(this)
+        {
             return;
         }
         for line in (0..span + size).step_by(LINE as usize) {

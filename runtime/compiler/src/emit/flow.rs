@@ -66,6 +66,7 @@ impl<'c> Flow<'_, '_, 'c> {
     fn emit_body(&self, block: BlockId, active: Active<'_, 'c>) {
         let group = self.group;
         group.begin_block();
+        group.count_block(block, active);
         group.f[block].params.iter().for_each(|&param| group.receive(param));
         group.f[block].insts.iter().for_each(|&value| group.emit(block, value, active));
     }

@@ -7,9 +7,11 @@ use inkwell::types::BasicType;
 use inkwell::values::{BasicValue, InstructionOpcode};
 use rustc_hash::FxHashMap;
 use vgpu_abi::call::Frame;
+use vgpu_abi::probe::Probe;
 use vgpu_abi::wire::Variant;
 
 use super::cache::Outputs;
+use super::counts::Counters;
 use super::llvm::{Llvm, T, V, Variable};
 use super::target::Masks;
 use crate::ir::{Op, Space, Special, Ty};
@@ -23,6 +25,7 @@ pub struct Launch<'a, 'c> {
     pub variant: &'a Variant,
     pub static_shared_bytes: u32,
     pub frame: V<'c>,
+    pub counters: Option<Counters<'c>>,
     leaves: RefCell<FxHashMap<(Op, Ty), V<'c>>>,
     fields: RefCell<FxHashMap<usize, V<'c>>>,
     uniforms: RefCell<FxHashMap<u32, Variable<'c>>>,
@@ -37,13 +40,15 @@ impl<'a, 'c> Launch<'a, 'c> {
         variant: &'a Variant,
         static_shared_bytes: u32,
     ) -> Self {
+        let frame = ll.function().get_first_param().expect("the frame");
         Launch {
             ll,
             program,
             outputs,
             variant,
             static_shared_bytes,
-            frame: ll.function().get_first_param().expect("the frame"),
+            frame,
+            counters: (variant.probe == Some(Probe::Profile)).then(|| Counters::load(ll, frame)),
             leaves: RefCell::default(),
             fields: RefCell::default(),
             uniforms: RefCell::default(),

@@ -118,6 +118,7 @@ impl<'c> Group<'_, 'c> {
         active: Active<'_, 'c>,
     ) -> Vec<Pieces<'c>> {
         let (ll, isa) = (self.ll, self.masks.isa);
+        self.count_gather(active);
         let skipped = |part: usize| part as i64 * i64::from(this.bytes);
         let addresses = |part, chunk: usize| {
             ll.index(ll.offset(indexed.base, skipped(part)), indexed.indices[chunk], indexed.scale)

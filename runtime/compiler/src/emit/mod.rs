@@ -4,6 +4,7 @@ mod arith;
 mod atomic;
 mod cache;
 mod coherent;
+mod counts;
 mod flow;
 mod frame;
 mod half;
@@ -55,6 +56,7 @@ pub fn emit<'c>(ll: &Llvm<'c>, program: &Program, variant: &Variant, static_shar
             let shapes = shapes(&launch, region, &structure, WARP);
             Group::new(&launch, &region.body, &structure, &shapes, start).run();
         }
+        launch.counters.iter().for_each(|counters| counters.store(ll, launch.frame));
         if outputs.may_stream() {
             ll.intrinsic("x86.sse.sfence", &[], &[]);
         }
@@ -116,8 +118,11 @@ fn run_region(launch: &Launch, region: &Region) {
         }
     }
     let structure = Structure::new(body, layout.threads());
-    let width =
-        if region.once { 1 } else { width::choose(body, &structure, layout, launch.variant) };
+    let width = if region.once {
+        1
+    } else {
+        width::choose(body, &structure, launch.program, launch.variant)
+    };
     let end = if region.once { 1 } else { layout.positions().next_multiple_of(width) };
     let shapes = shapes(launch, region, &structure, width);
     let run = |start| Group::new(launch, body, &structure, &shapes, start).run();

@@ -6,15 +6,6 @@ use vgpu_abi::wire::Isa;
 
 use super::llvm::{Llvm, T, V, lane_count, vector_of};
 
-/// The 32-bit lanes of one vector register. Wider groups of threads are cut into such chunks.
-pub fn chunk_lanes(isa: Isa) -> u32 {
-    match isa {
-        Isa::Sse42 => 4,
-        Isa::Avx2 => 8,
-        Isa::Avx512 => 16,
-    }
-}
-
 /// Without mask registers, a condition is kept as a vector of 0 and -1. LLVM would otherwise pack
 /// and unpack it at every block's edge. A scalar condition is always one bit.
 #[derive(Clone, Copy)]
@@ -29,7 +20,7 @@ impl<'c> Masks<'_, 'c> {
     }
 
     pub fn ty(self) -> T<'c> {
-        vector_of(self.ll.int(if self.isa < Isa::Avx512 { 32 } else { 1 }), chunk_lanes(self.isa))
+        vector_of(self.ll.int(if self.isa < Isa::Avx512 { 32 } else { 1 }), self.isa.lanes())
     }
 
     pub fn wrap(self, bits: V<'c>) -> V<'c> {

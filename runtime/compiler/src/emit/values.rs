@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::arith::compute;
 use super::frame::Launch;
 use super::llvm::{Label, Llvm, T, V, Variable, element_bits, vector_of};
-use super::target::{Masks, chunk_lanes};
+use super::target::Masks;
 use crate::analysis::shape::{Based, Shape, Shapes, Structure};
 use crate::ir::{Function, Op, Special, Ty, Value};
 
@@ -89,7 +89,7 @@ impl<'a, 'c> Group<'a, 'c> {
             shapes,
             start,
             width: shapes.width,
-            chunk: chunk_lanes(launch.variant.isa).min(shapes.width),
+            chunk: launch.variant.isa.lanes().min(shapes.width),
             used,
             parts,
             prefetchers: RefCell::default(),

@@ -1,5 +1,6 @@
 //! The passes that turn a translated kernel into regions that are ready for vector code.
 
+pub mod check;
 mod cleanup;
 mod confine;
 mod fields;
@@ -17,7 +18,7 @@ use simplify::simplify;
 
 use crate::analysis::loops::irreducible_targets;
 use crate::cfg::Cfg;
-use crate::ir::{Function, Kernel, Op, Space, Special};
+use crate::ir::{Atomic, Function, Kernel, Op, Space, Special, Value};
 use crate::regions::{self, Regions};
 
 pub struct Program {
@@ -27,11 +28,13 @@ pub struct Program {
     pub layout: Layout,
     pub local_bytes: u64,
     pub params_in_arena: bool,
+    pub order_matters: bool,
 }
 
 pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
     let dense = Layout::dense(block);
     simplify(&mut kernel.body, dense.threads());
+    let order_matters = order_matters(&kernel.body);
     twins::merge_twins(&mut kernel.body);
     pairs::fuse_pairs(&mut kernel.body);
     pin::pin_thread_ids(&mut kernel.body);
@@ -57,7 +60,19 @@ pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
             fields::join_fields(&mut region.body, layout.threads());
         }
     }
-    Program { regions, lockstep, layout, local_bytes, params_in_arena }
+    Program { regions, lockstep, layout, local_bytes, params_in_arena, order_matters }
+}
+
+/// Integer sums, extremes and bit operations give the same memory in any order.
+fn order_matters(f: &Function) -> bool {
+    let atomic = |value: Value| matches!(f[value].op, Op::Atomic(..));
+    let ends = f.blocks.iter().flat_map(|block| block.end.uses());
+    let mut used = f.placed().flat_map(|inst| inst.args.iter().copied()).chain(ends);
+    let ordered = |op| {
+        use Atomic::*;
+        matches!(op, Op::Atomic(_, FAdd | Swap | CompareSwap | Increment | Decrement))
+    };
+    f.placed().any(|inst| ordered(inst.op)) || used.any(atomic)
 }
 
 /// Returns the body, in canonical form if it is reducible, and the block's local bytes.

@@ -1,5 +1,6 @@
 //! Serves a kernel's [`HostCall`]s. Its pointers are checked before they are read.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::Write;
 use std::sync::OnceLock;
@@ -18,7 +19,7 @@ pub(super) struct Visit<'a> {
     pub launch: &'a Launch,
     pub seat: &'a Seat,
     /// Why it was stopped, where the fault's code does not say.
-    pub reason: Cell<Option<&'static str>>,
+    pub reason: Cell<Option<Cow<'static, str>>>,
 }
 
 /// Ends the thread's part in the launch.
@@ -30,7 +31,9 @@ pub(super) unsafe fn stop(frame: *mut Frame, fault: Fault, reason: Option<&'stat
     // SAFETY: passed on to the caller.
     unsafe {
         let visit = &*frame.cast::<Visit>();
-        visit.reason.set(reason);
+        if let Some(reason) = reason {
+            visit.reason.set(Some(reason.into()));
+        }
         stack::escape(visit.seat.anchor, fault.0)
     }
 }
@@ -82,6 +85,13 @@ impl Visit<'_> {
                 Ok(()) => Ok(0),
                 Err(_) => Err(illegal("free was given an address that is not from malloc")),
             },
+            HostCall::Check => match self.check(word(0), word(1) as usize, thread) {
+                None => Ok(0),
+                Some((fault, problem)) => {
+                    self.reason.set(Some(problem.into()));
+                    Err((fault, None))
+                }
+            },
             HostCall::Clock => {
                 static START: OnceLock<Instant> = OnceLock::new();
                 Ok(START.get_or_init(Instant::now).elapsed().as_nanos() as u64)
@@ -109,8 +119,7 @@ impl Visit<'_> {
         let [message, file, function] = strings.map(|address| {
             String::from_utf8_lossy(printf::c_string(self.readable(address)).unwrap_or(b"?"))
         });
-        let ([bx, by, bz], [width, height, _]) = (self.frame.block_id, self.launch.shape.block);
-        let (x, y, z) = (thread % width, thread / width % height, thread / (width * height));
+        let ([bx, by, bz], [x, y, z]) = (self.frame.block_id, self.launch.shape.thread_id(thread));
         let text = format!(
             "{file}:{line}: {function}: block: [{bx},{by},{bz}], thread: [{x},{y},{z}] \
              Assertion `{message}` failed.\n"

@@ -1,6 +1,7 @@
 //! A queued kernel. Threads claim its blocks in ascending order, and finish all that they claim, so
 //! a block may wait for an earlier one.
 
+use std::borrow::Cow;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,13 +9,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
-use vgpu_abi::call::Frame;
+use vgpu_abi::call::{BlocksFn, Frame};
+use vgpu_abi::probe::Probe;
 
 use super::host::{self, Visit};
-use super::{free, stack};
+use super::watchdog::Watch;
+use super::{free, records, stack};
+use crate::device::unique_id;
 use crate::jit::{Entry, Program};
 use crate::schedule::{Class, Job, Work};
-use crate::{Context, Error, Fault, Function, Result, limits, report};
+use crate::{Context, Error, Fault, Function, Result, limits};
 
 /// A claim should hold enough work to pay for itself, and too little to hold up the end of a launch
 /// when its thread loses the core.
@@ -75,6 +79,8 @@ pub(crate) struct Launch {
     pub(super) context: Arc<Context>,
     pub(super) program: Arc<Program>,
     pub(super) shape: Shape,
+    /// Zero unless launches are profiled.
+    pub(super) id: u64,
     arguments: Arguments,
     blocks: u64,
     /// The least and the most blocks in a claim.
@@ -108,28 +114,70 @@ impl Launch {
         };
         let class = if shape.cooperative { Class::Cooperative } else { Class::Kernel };
         let nanos = if shape.cooperative { f32::INFINITY } else { nanos * blocks as f32 };
+        let settings = &context.device.settings;
+        let in_order = settings.deterministic && program.order_matters && !shape.cooperative;
+        let id = if settings.probe == Some(Probe::Profile) { unique_id() } else { 0 };
         let (context, next) = (context.clone(), AtomicU64::new(0));
         Ok(Work {
-            job: Arc::new(Self { context, program, shape, arguments, blocks, claim, next }),
+            job: Arc::new(Self { context, program, shape, id, arguments, blocks, claim, next }),
             class,
             cost: Duration::from_nanos(nanos as u64),
-            width: blocks.min(workers) as usize,
+            width: if in_order { 1 } else { blocks.min(workers) as usize },
         })
     }
 
-    /// Claims shrink towards the end, so that threads finish together.
-    fn claim(&self) -> Option<Range<u64>> {
-        let parts = 4 * self.context.device.workers() as u64;
-        let left = self.blocks.checked_sub(self.next.load(Relaxed)).filter(|left| *left > 0)?;
-        let count = (left / parts).clamp(self.claim.0, self.claim.1);
+    fn unclaimed(&self) -> u64 {
+        self.blocks.saturating_sub(self.next.load(Relaxed))
+    }
+
+    fn claim(&self, count: u64) -> Range<u64> {
         let start = self.next.fetch_add(count, Relaxed);
-        (start < self.blocks).then(|| start..self.blocks.min(start + count))
+        start.min(self.blocks)..self.blocks.min(start + count)
+    }
+
+    /// Claims and runs blocks until none is left, and counts them.
+    ///
+    /// # Safety
+    ///
+    /// The frame is a [`Visit`]'s for this launch, and the thread is on its seat's stack.
+    unsafe fn work(&self, frame: *mut Frame, start: Instant, done: &mut u64) {
+        let (program, workers) = (&self.program, self.context.device.workers() as u64);
+        while self.has_unclaimed() {
+            let tuned = program.tuner.as_ref().and_then(|tuner| tuner.best());
+            // Claims shrink towards the end, so that threads finish together.
+            let count = (self.unclaimed() / (4 * workers)).clamp(self.claim.0, self.claim.1);
+            let blocks = self.claim(count);
+            *done += blocks.end - blocks.start;
+            // SAFETY: passed on to the caller.
+            unsafe { self.run_blocks(frame, blocks, tuned) };
+
+            if let (Some(tuner), Entry::Lockstep(first)) = (&program.tuner, &program.entry)
+                && self.unclaimed() >= 2 * workers
+                && let Some(side) = tuner.poll(program, start.elapsed(), *done)
+                && self.unclaimed() >= 2 * workers * side
+                && let Some(duel) = tuner.duel(*first)
+            {
+                let mut blocks = self.claim(2 * side);
+                let whole = blocks.end - blocks.start == 2 * side;
+                *done += blocks.end - blocks.start;
+                let times = duel.sides.map(|form| {
+                    let (middle, began) = (blocks.end.min(blocks.start + side), Instant::now());
+                    // SAFETY: passed on to the caller.
+                    unsafe { self.run_blocks(frame, blocks.start..middle, Some(form)) };
+                    blocks.start = middle;
+                    began.elapsed()
+                });
+                if whole {
+                    tuner.score(program, duel, times);
+                }
+            }
+        }
     }
 
     /// # Safety
     ///
-    /// The frame is a [`Visit`]'s for this launch, and the thread is on its seat's stack.
-    unsafe fn run_blocks(&self, frame: *mut Frame, mut blocks: Range<u64>) {
+    /// As for [`Self::work`]. `form` is one of the program's.
+    unsafe fn run_blocks(&self, frame: *mut Frame, mut blocks: Range<u64>, form: Option<BlocksFn>) {
         let [width, height, _] = self.shape.grid.map(u64::from);
         while !blocks.is_empty() {
             let (row, x) = (blocks.start / width, blocks.start % width);
@@ -139,7 +187,7 @@ impl Launch {
             unsafe {
                 (*frame).block_id = [start, (row % height) as u32, (row / height) as u32];
                 match &self.program.entry {
-                    Entry::Lockstep(run) => run(frame, start, end),
+                    Entry::Lockstep(first) => form.unwrap_or(*first)(frame, start, end),
                     Entry::Free(points) => {
                         for x in start..end {
                             (*frame).block_id[0] = x;
@@ -157,18 +205,19 @@ impl Launch {
         if address.is_some_and(|address| arena.means_misaligned(address)) {
             fault = Fault::MISALIGNED;
         }
-        let what = visit.reason.get().unwrap_or(match fault {
+        let what = visit.reason.take().unwrap_or(Cow::Borrowed(match fault {
             Fault::ILLEGAL_ADDRESS => "an illegal memory access",
             Fault::MISALIGNED => "a misaligned memory access",
             Fault::ILLEGAL_INSTRUCTION => "an illegal instruction",
             _ => "a trap",
-        });
+        }));
         // Outside the heap, the address is the compiler's stand-in for the kernel's own.
         let address = address.filter(|address| arena.heap().contains(address));
         let at = address.map(|address| format!(" at {address:#x}")).unwrap_or_default();
-        if self.context.poison(fault) && fault != Fault::ASSERT {
-            let (name, [x, y, z]) = (&self.program.name, visit.frame.block_id);
-            report(format!("kernel {name}, block ({x}, {y}, {z}): {what}{at} (error {})", fault.0));
+        if self.context.poison(fault) {
+            let [x, y, z] = visit.frame.block_id;
+            let cause = format!(", block ({x}, {y}, {z}): {what}{at}");
+            records::fault(&self.context, &self.program, cause, fault);
         }
     }
 }
@@ -178,7 +227,8 @@ impl Job for Launch {
         let mut seat = self.context.device.seats.take();
         if let Err(error) = seat.fit(&self.program) {
             if self.context.poison(Fault::OUT_OF_RESOURCES) {
-                report(format!("kernel {}: no memory to run it in: {error}", self.program.name));
+                let cause = format!(": no memory to run it in: {error}");
+                records::fault(&self.context, &self.program, cause, Fault::OUT_OF_RESOURCES);
             }
             return;
         }
@@ -192,7 +242,10 @@ impl Job for Launch {
             grid: self.shape.grid,
             block_id: [0; 3],
             dynamic_shared_bytes: self.shape.dynamic_shared_bytes,
+            counts: Default::default(),
         };
+        let settings = &self.context.device.settings;
+        let _watch = settings.time_limit.map(|limit| Watch::new(self, seat.index, limit));
         let mut visit = Visit { frame, launch: self, seat: &seat, reason: None.into() };
         let frame = (&raw mut visit).cast::<Frame>();
         let (start, mut done) = (Instant::now(), 0);
@@ -200,19 +253,19 @@ impl Job for Launch {
         // SAFETY: the seat is ours, and has room for any arguments. The closure owns nothing.
         let (outcome, address) = unsafe {
             (seat.params.start as *mut u8).copy_from(arguments.as_ptr(), arguments.len());
-            let outcome = stack::run(seat.anchor, || {
-                while self.context.fault().is_none()
-                    && let Some(blocks) = self.claim()
-                {
-                    done += blocks.end - blocks.start;
-                    self.run_blocks(frame, blocks);
-                }
-            });
+            let outcome = stack::run(seat.anchor, || self.work(frame, start, &mut done));
             (outcome, (*seat.anchor).address)
         };
         match outcome {
             Ok(()) if done == 0 => {}
-            Ok(()) => self.program.observe(start.elapsed().as_nanos() as f32 / done as f32),
+            Ok(()) => {
+                let time = start.elapsed();
+                self.program.observe(time.as_nanos() as f32 / done as f32);
+                self.program.tuner.iter().for_each(|tuner| tuner.spend(time));
+                if settings.probe == Some(Probe::Profile) {
+                    records::share(&visit, time);
+                }
+            }
             Err(fault) => self.fail(fault, address, &visit),
         }
     }
@@ -225,6 +278,11 @@ impl Job for Launch {
 impl Shape {
     pub(super) fn threads(&self) -> u32 {
         self.block.iter().product()
+    }
+
+    pub(super) fn thread_id(&self, thread: u32) -> [u32; 3] {
+        let [width, height, _] = self.block;
+        [thread % width, thread / width % height, thread / (width * height)]
     }
 
     /// Returns the number of blocks.

@@ -47,7 +47,7 @@ impl Seats {
 }
 
 pub(super) struct Seat {
-    index: usize,
+    pub index: usize,
     pub anchor: *mut Anchor,
     pub params: Range<u64>,
     pub shared: Range<u64>,

@@ -3,6 +3,7 @@
 mod cache;
 mod process;
 mod program;
+mod tune;
 
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
@@ -10,14 +11,16 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use vgpu_abi::wire::{self, Code, Failure, FailureKind, ModuleInfo, Reply, Request, Variant};
+use vgpu_abi::wire::{self, Code, Failure, FailureKind, ModuleInfo, Reply, Request};
+use vgpu_abi::wire::{Tuning, Variant};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::cache::Cache;
 use self::process::Process;
 pub(crate) use self::program::{Entry, Program, Resume};
+use self::tune::Tuner;
 use crate::{Error, Result, lock};
 
 /// A module's text.
@@ -32,11 +35,20 @@ impl Source {
     }
 }
 
+/// All that a kernel's code is made from.
+pub(crate) struct Recipe {
+    pub source: Arc<Source>,
+    pub kernel: String,
+    pub variant: Variant,
+}
+
+/// A running compiler, with the identity of the file that it was started from.
+type Slot = Option<(u128, Process)>;
+
 pub(crate) struct Compiler {
     path: PathBuf,
     cache: Cache,
-    /// With the identity of the file that it was started from.
-    process: Mutex<Option<(u128, Process)>>,
+    process: Mutex<Slot>,
 }
 
 impl Compiler {
@@ -46,22 +58,55 @@ impl Compiler {
     }
 
     pub fn inspect(&self, source: &Source) -> Result<ModuleInfo> {
-        match self.ask(source, |ptx| Request::Inspect { ptx })? {
+        match self.ask(source, |ptx| Request::Inspect { ptx }, &mut lock(&self.process))? {
             Reply::Module(info) => Ok(info),
             other => Err(refusal(other)),
         }
     }
 
-    pub fn compile(&self, source: &Source, kernel: &str, variant: &Variant) -> Result<Code> {
+    /// The kernel in the form that was found to be fastest, or else in one that is yet to be tuned.
+    pub fn program(
+        &'static self,
+        recipe: Recipe,
+        variables: Arc<[u64]>,
+        tune: bool,
+    ) -> Result<Program> {
+        let verdict = tune.then(|| self.cache.get(self.verdict_key(&recipe)?)).flatten();
+        let verdict = verdict.and_then(|bytes| wire::receive::<Tuning>(&mut &bytes[..]).ok());
+        let tuning = verdict.unwrap_or(recipe.variant.tuning);
+        let variant = Variant { tuning, ..recipe.variant.clone() };
+        let code = self.compile(&recipe, &variant, &mut lock(&self.process))?;
+        let name = recipe.kernel.clone();
+        let tuner = (tune && verdict.is_none()).then(|| Tuner::new(self, recipe, &code)).flatten();
+        Program::load(name, code, variables, tuner)
+    }
+
+    fn remember(&self, recipe: &Recipe, best: Tuning) {
+        if let Some(key) = self.verdict_key(recipe) {
+            self.cache.put(key, encode(|out| wire::send(out, &best)));
+        }
+    }
+
+    fn verdict_key(&self, Recipe { source, kernel, variant }: &Recipe) -> Option<u128> {
+        let key = ("verdict", identity(&self.path).ok()?, source.hash, kernel, variant);
+        Some(xxh3_128(&encode(|out| wire::send(out, &key))))
+    }
+
+    fn compile(&self, recipe: &Recipe, variant: &Variant, slot: &mut Slot) -> Result<Code> {
         let request =
-            |ptx| Request::Compile { ptx, kernel: kernel.into(), variant: variant.clone() };
-        match self.ask(source, request)? {
+            |ptx| Request::Compile { ptx, kernel: recipe.kernel.clone(), variant: variant.clone() };
+        match self.ask(&recipe.source, request, slot)? {
             Reply::Code(code) => Ok(code),
             other => Err(refusal(other)),
         }
     }
 
-    fn ask(&self, source: &Source, request: impl Fn(String) -> Request) -> Result<Reply> {
+    fn ask(
+        &self,
+        source: &Source,
+        request: impl Fn(String) -> Request,
+        slot: &mut Slot,
+    ) -> Result<Reply> {
         let missing = |cause| Error::NoCompiler { path: self.path.clone(), cause };
         let identity = identity(&self.path).map_err(missing)?;
         // The text's hash stands in for it, so a module of many kernels is hashed once.
@@ -71,7 +116,6 @@ impl Compiler {
         if let Some(reply) = self.cache.get(key).and_then(|b| wire::receive(&mut &b[..]).ok()) {
             return Ok(reply);
         }
-        let mut slot = lock(&self.process);
         let mut process = match slot.take() {
             Some((started_from, process)) if started_from == identity && process.is_alive() => {
                 process
@@ -88,7 +132,6 @@ impl Compiler {
             });
         };
         *slot = Some((identity, process));
-        drop(slot);
         if !matches!(reply, Reply::Failed(_)) {
             self.cache.put(key, encode(|out| wire::send(out, &reply)));
         }
