@@ -87,8 +87,8 @@ fn profile_measures_lanes_and_gathers_and_writes_a_trace() {
         line.split_whitespace().filter_map(|cell| cell.trim_end_matches('%').parse().ok()).collect()
     };
     assert_eq!(row(" increment"), [3, 100, 0], "{}", outcome.stderr);
-    assert!(matches!(row(" lookup")[..], [1, _, 30..]), "{}", outcome.stderr);
-    assert!(matches!(row(" lonely")[..], [1, ..=30, _]), "{}", outcome.stderr);
+    assert!(matches!(row(" lookup")[..], [1, _, 30..=100]), "{}", outcome.stderr);
+    assert!(matches!(row(" lonely")[..], [1, 0..=30, _]), "{}", outcome.stderr);
     let events: Vec<Value> =
         serde_json::from_slice(&fs::read(folder.path("t.json")).unwrap()).unwrap();
     let launches: HashSet<_> =
