@@ -1,5 +1,6 @@
 /* CUDA's qualifiers. Outside a CUDA compilation they mean nothing. */
 #pragma once
+#define __HOST_DEFINES_H__
 
 #ifdef __CUDA__
 #define __host__ __attribute__((host))
@@ -22,6 +23,16 @@
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __managed__
+#endif
+
+/* No profiler reads the annotations of Thrust and CUB, so spare every program their cost. */
+#ifndef CCCL_DISABLE_NVTX
+#define CCCL_DISABLE_NVTX
+#endif
+
+/* Called from a kernel, their algorithms run in that thread, and launch nothing. */
+#ifndef CCCL_DISABLE_CDP
+#define CCCL_DISABLE_CDP
 #endif
 
 #define __forceinline__ __inline__ __attribute__((always_inline))

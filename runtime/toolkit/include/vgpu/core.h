@@ -15,6 +15,11 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #define NULL __null
 #endif
 
+// Code that knows clang's CUDA reads the release from this, without including cuda.h.
+#ifndef CUDA_VERSION
+#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+#endif
+
 #define __VGPU_INDEX(Type)                                                          \
   __device__ inline Type::operator dim3() const { return dim3(x, y, z); }           \
   __device__ inline Type::operator uint3() const { return uint3{x, y, z}; }

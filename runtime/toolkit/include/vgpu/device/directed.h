@@ -32,6 +32,7 @@ __VGPU_MODES(__VGPU_UNARY, __frcp_rn, __frcp_rz, __frcp_ru, __frcp_rd,
              "rcp", ".f32", float, "f", float, "f")
 __VGPU_MODES(__VGPU_UNARY, __fsqrt_rn, __fsqrt_rz, __fsqrt_ru, __fsqrt_rd,
              "sqrt", ".f32", float, "f", float, "f")
+__VGPU_MODES(__VGPU_TERNARY, __fmaf_ieee_rn, __fmaf_ieee_rz, __fmaf_ieee_ru, __fmaf_ieee_rd, "fma", ".f32", float, "f")
 __VGPU_MODES(__VGPU_TERNARY, __fmaf_rn, __fmaf_rz, __fmaf_ru, __fmaf_rd, "fma", ".f32", float, "f")
 __VGPU_MODES(__VGPU_BINARY, __dadd_rn, __dadd_rz, __dadd_ru, __dadd_rd, "add", ".f64", double, "d")
 __VGPU_MODES(__VGPU_BINARY, __dsub_rn, __dsub_rz, __dsub_ru, __dsub_rd, "sub", ".f64", double, "d")

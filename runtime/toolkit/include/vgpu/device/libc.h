@@ -9,6 +9,9 @@ __device__ int vprintf(const char*, const char*);
 __device__ void* malloc(size_t) __attribute__((nothrow, malloc));
 __device__ void free(void*) __attribute__((nothrow));
 __device__ void __assertfail(const char*, const char*, unsigned, const char*, size_t);
+// What a table of virtual functions holds for one that must never be called.
+__device__ inline void __cxa_pure_virtual() { __builtin_trap(); }
+__device__ inline void __cxa_deleted_virtual() { __builtin_trap(); }
 }
 
 // What glibc's assert expands to.

@@ -1,4 +1,6 @@
 // Vector types, and the integer, rounding, warp and atomic intrinsics.
+#include <cuComplex.h>
+
 #include "check.h"
 
 static_assert(alignof(char3) == 1 && alignof(uchar4) == 4 && alignof(short4) == 8, "");
@@ -23,6 +25,10 @@ __global__ void integers(unsigned z) {
   IS(__vsubss2(z + 0x8000, 1) == 0x8000 && __vcmpgts4(z + 0x80017f00, 0) == 0x00ffff00);
   IS(__vsadu4(z + 0xff00ff00, 0x00ff00ff) == 1020 && __vabsss4(z + 0x80ff) == 0x7f01);
   IS(__dp4a(int(z + 0xff020304), 0x01010101, 10) == 18 && __dp2a_hi(z + 0x20003, 0x5040000u, 0u) == 22);
+  IS(__vimax3_s16x2(z + 0xffff0001, 0xfffe0005, 0x80000003) == 0xffff0005 && __vimin_s32_relu(z - 4, 2) == 0);
+  IS(__viaddmin_u16x2(z + 0x0001ffff, 0x00010003, 0x00090009) == 0x00020002 && __viaddmax_s32(z - 4, 2, -3) == -2);
+  bool high, low;
+  IS(__vibmax_u16x2(z + 0x00050001, 0x00050002, &high, &low) == 0x00050002 && high && !low);
   IS(min(z - 1, 1) == 1 && max(int(z) - 1, -2) == -1 && abs(int(z) - 3) == 3);
 }
 
@@ -34,6 +40,8 @@ __global__ void reals(float z) {
   IS(__saturatef(z + 3) == 1 && fabsf(__expf(z + 1) - 2.7182818f) < 1e-6f);
   IS(fabsf(__sinf(z + 0.5f) - 0.47942554f) < 1e-6f && fabsf(__powf(z + 2, 3) - 8) < 1e-5f);
   IS(powf(z + 10, z + 2) == 100 && pow(z + 3.0, z + 5.0) == 243 && pow(z - 2, 3) == -8);
+  cuComplex quotient = cuCdivf(make_cuComplex(z - 5e30f, 10e30f), make_cuComplex(3e30f, 4e30f));
+  IS(cuCabsf(cuCsubf(quotient, make_cuComplex(1, 2))) < 1e-6f);
   IS(std::isnan(z / z) && isinf(1 / z) && signbit(-z) && lroundf(z + 2.5f) == 3);
 }
 
@@ -50,7 +58,7 @@ __global__ void warps(const float2* pairs) {
 }
 
 struct Tally {
-  int sum, least, lock;
+  int sum, least, lock, ordered, swapped;
   unsigned bits, ring, down;
   unsigned long long wide;
   float single;
@@ -64,6 +72,9 @@ __global__ void atomics(Tally* t) {
   atomicMax_system(&t->wide, (unsigned long long)i << 56);
   atomicAdd(&t->single, 0.5f), atomicAdd(&t->twice, 0.25);
   for (int seen = 0, old; (old = atomicCAS(&t->lock, seen, seen + 1)) != seen;) seen = old;
+  __nv_atomic_fetch_add(&t->ordered, 2, __NV_ATOMIC_ACQ_REL, __NV_THREAD_SCOPE_DEVICE);
+  int seen = __nv_atomic_load_n(&t->swapped, __NV_ATOMIC_ACQUIRE);
+  while (!__nv_atomic_compare_exchange_n(&t->swapped, &seen, seen + 1, true, __NV_ATOMIC_SEQ_CST, 0)) {}
 }
 
 int main() {
@@ -77,10 +88,10 @@ int main() {
   OK(cudaMemcpyFromSymbol(&ran, checks, sizeof ran));
   OK(cudaMemcpyFromSymbol(&line, wrong_line, sizeof line));
   if (line) printf("FAILED on the device, at line %d\n", line);
-  EXPECT(ran == 29 && !line);
+  EXPECT(ran == 33 && !line);
   Tally t = tally.read()[0];
   EXPECT(t.sum == 400 && t.least == -199 && t.lock == 200 && t.bits == 0xfffff);
   EXPECT(t.ring == 200 % 7 && t.down == 7 - 200 % 7 && t.wide == 199ull << 56);
-  EXPECT(t.single == 100 && t.twice == 50);
+  EXPECT(t.single == 100 && t.twice == 50 && t.ordered == 400 && t.swapped == 200);
   return finish();
 }

@@ -1,0 +1,4 @@
+/* Another name that programs include the profiler annotations by. */
+#pragma once
+
+#include <nvtx3/nvToolsExt.h>
