@@ -5,12 +5,14 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::num::NonZeroU32;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use vgpu_grant::{GRANT_PATH, Grant, MEMORY_VAR, THREADS_VAR, parse_bytes};
+use vgpu_grant::{
+    GRANT_PATH, Grant, MEMORY_VAR, SPILL_DIR_VAR, SPILL_VAR, THREADS_VAR, parse_bytes,
+};
 use vgpu_toolkit::Toolkit;
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -20,6 +22,12 @@ pub struct Limits {
     /// The slice's device memory, such as 256Mi [default: half of the machine's]
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     memory: Option<u64>,
+    /// More device memory, on disk, such as 2Gi [default: none]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    spill: Option<u64>,
+    /// The folder on a disk for --spill [default: /var/tmp]
+    #[arg(long, value_name = "DIR")]
+    spill_dir: Option<PathBuf>,
     /// The slice's worker threads [default: one for each CPU]
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroU32>,
@@ -30,7 +38,7 @@ pub struct DeviceOptions {
     #[command(flatten)]
     limits: Limits,
     /// Use the machine's own libcuda.so.1, such as NVIDIA's, and not a CPU slice
-    #[arg(long, conflicts_with_all = ["memory", "threads"])]
+    #[arg(long, conflicts_with_all = ["memory", "spill", "spill_dir", "threads"])]
     system_driver: bool,
 }
 
@@ -43,6 +51,9 @@ impl Limits {
     fn missing_env(&self) -> Result<Vec<(&'static str, OsString)>> {
         let mut vars = Vec::new();
         vars.extend(self.memory.map(|bytes| (MEMORY_VAR, bytes.to_string().into())));
+        vars.extend(self.spill.map(|bytes| (SPILL_VAR, bytes.to_string().into())));
+        let spill_dir = self.spill_dir.as_ref().map(std::path::absolute).transpose()?;
+        vars.extend(spill_dir.map(|folder| (SPILL_DIR_VAR, folder.into())));
         vars.extend(self.threads.map(|count| (THREADS_VAR, count.to_string().into())));
         if !in_pod() {
             vars.push((LIBRARY_PATH, library_path()?));

@@ -1,20 +1,22 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use vgpu_abi::wire::Isa;
-use vgpu_grant::Grant;
+use vgpu_grant::{Backend, Grant};
+use vgpu_ledger::{Account, Ledger};
 
-use crate::Result;
 use crate::execute::Seats;
 use crate::jit::Compiler;
 use crate::memory::{Allocation, Arena, Heap, MAX_SEATS};
 use crate::schedule::Scheduler;
 use crate::settings::Settings;
+use crate::{Error, Location, Result};
 
 /// The process's one device. It lives until the process ends, as its workers do.
 pub struct Device {
     pub(crate) settings: Settings,
     pub(crate) arena: Arena,
     pub(crate) heap: Heap,
+    pub(crate) account: Account,
     pub(crate) seats: Seats,
     pub(crate) compiler: Compiler,
     pub(crate) scheduler: Scheduler,
@@ -25,10 +27,15 @@ impl Device {
     pub fn open() -> Result<&'static Self> {
         let grant = Grant::load()?;
         let arena = Arena::reserve()?;
+        // Behind the gate, it is the gate that charges the slice's ledger.
+        let ledger =
+            Ledger::join(grant.ledger.as_deref().filter(|_| grant.backend == Backend::Cpu));
+        let account = ledger.map_err(Error::system("join the slice's ledger"))?.account(0);
         let device = Box::leak(Box::new(Self {
             settings: Settings::load()?,
             arena,
-            heap: Heap::new(arena, grant.memory_bytes, grant.memory_dir.as_deref())?,
+            heap: Heap::new(arena, &grant, account)?,
+            account,
             seats: Seats::new(arena)?,
             compiler: Compiler::new(grant.compiler.clone())?,
             // Some seats are left for the threads that the scheduler adds when work stalls.
@@ -53,6 +60,11 @@ impl Device {
 
     pub fn free_bytes(&self) -> u64 {
         self.heap.available()
+    }
+
+    /// Makes spilled memory the last or the first to leave RAM.
+    pub fn prefer(&self, address: u64, bytes: u64, location: Option<Location>) {
+        self.heap.spill.inspect(|spill| spill.prefer(&(address..address + bytes), location));
     }
 
     /// The live allocation that holds `address`.

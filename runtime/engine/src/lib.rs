@@ -20,7 +20,7 @@ pub use context::Context;
 pub use device::Device;
 pub use error::{Error, Fault, Result, report};
 pub use execute::{Arguments, Shape};
-pub use memory::{Allocation, Extent, Kind, Region, Space};
+pub use memory::{Allocation, Extent, Kind, Location, Region, Space};
 pub use module::{Function, Module};
 pub use schedule::Role;
 pub use stream::{Completion, Event, Stream};

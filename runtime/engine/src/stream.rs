@@ -7,7 +7,8 @@ use crate::execute::Launch;
 use crate::memory::{Place, Source, Transfer};
 use crate::schedule::{Class, Fence, Job, Op, Queue, Role, Work};
 use crate::{
-    Arguments, Context, Extent, Fault, Function, Kind, Region, Result, Shape, limits, lock,
+    Arguments, Context, Extent, Fault, Function, Kind, Location, Region, Result, Shape, limits,
+    lock,
 };
 
 /// A copy from pageable memory up to this size takes its bytes and returns. A larger one waits.
@@ -115,6 +116,14 @@ impl Stream {
         }
         self.submit(Op::Run(work));
         Ok(())
+    }
+
+    /// In stream order, starts to read spilled memory in, or makes it the first to leave.
+    pub fn prefetch(&self, address: u64, bytes: u64, location: Location) {
+        if let Some(spill) = self.context.device.heap.spill {
+            let range = address..address + bytes;
+            self.submit(once(Class::Transfer, move || spill.prefetch(&range, location)));
+        }
     }
 
     /// Frees an allocation after the work that is queued here.

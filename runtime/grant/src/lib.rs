@@ -4,6 +4,7 @@
 //! library, so it depends on no other vGPU crate and on nothing heavier than serde.
 #![forbid(unsafe_code)]
 
+mod cgroup;
 mod machine;
 mod quantity;
 
@@ -14,6 +15,7 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
+pub use cgroup::Cgroup;
 use machine::Machine;
 pub use quantity::{QuantityError, parse_bytes, parse_cpu_millis};
 
@@ -27,6 +29,10 @@ pub const GRANT_PATH: &str = "/run/vgpu/grant.json";
 pub const MEMORY_VAR: &str = "VGPU_MEMORY";
 /// Sets a local slice's thread count. In a pod it can only lower the grant.
 pub const THREADS_VAR: &str = "VGPU_THREADS";
+/// Lets a CPU slice hold this much more device memory, on disk.
+pub const SPILL_VAR: &str = "VGPU_SPILL";
+/// The folder for [`SPILL_VAR`]'s files.
+pub const SPILL_DIR_VAR: &str = "VGPU_SPILL_DIR";
 /// Names a local slice's ledger. A pod's is named by its grant alone.
 pub const LEDGER_VAR: &str = "VGPU_LEDGER";
 /// The most that is kept back from a cgroup's memory limit for the program and the kernel compiler.

@@ -2,7 +2,7 @@
 
 use vgpu_cuda::*;
 use vgpu_engine::limits::ALIGNMENT;
-use vgpu_engine::{Allocation, Kind};
+use vgpu_engine::{Allocation, Kind, Location};
 
 use crate::edge::{INVALID_VALUE, Out, Result, items, require, unsupported};
 use crate::state::{self, current, driver, driver_of, healthy};
@@ -130,7 +130,11 @@ pub fn cuMemGetAddressRange_v2(
     Ok(())
 }
 
-/// Host and device share their memory, so hints about where it should be are met once checked.
+fn location(device: CUdevice) -> Location {
+    if device == CU_DEVICE_CPU { Location::Host } else { Location::Device }
+}
+
+/// Host and device share their memory, so hints about where it should be matter only to spill.
 fn check_managed(address: CUdeviceptr, bytes: usize, device: CUdevice) -> Result {
     driver_of(if device == CU_DEVICE_CPU { 0 } else { device })?;
     let allocation = allocation_at(address)?.ok_or(INVALID_VALUE)?;
@@ -144,8 +148,10 @@ pub fn cuMemPrefetchAsync(
     device: CUdevice,
     stream: CUstream,
 ) -> Result {
-    state::stream(stream)?;
-    check_managed(address, bytes, device)
+    let stream = state::stream(stream)?;
+    check_managed(address, bytes, device)?;
+    stream.prefetch(address, bytes as u64, location(device));
+    Ok(())
 }
 
 pub fn cuMemAdvise(
@@ -159,7 +165,14 @@ pub fn cuMemAdvise(
     )?;
     let names_device = advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION
         || advice.0 >= CU_MEM_ADVISE_SET_ACCESSED_BY.0;
-    check_managed(address, bytes, if names_device { device } else { 0 })
+    check_managed(address, bytes, if names_device { device } else { 0 })?;
+    let preference = match advice {
+        CU_MEM_ADVISE_SET_PREFERRED_LOCATION => Some(location(device)),
+        CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION => None,
+        _ => return Ok(()),
+    };
+    driver()?.device.prefer(address, bytes as u64, preference);
+    Ok(())
 }
 
 pub fn cuStreamAttachMemAsync(

@@ -2,6 +2,7 @@
 //! would be, and each runs in a process of its own.
 
 mod cache;
+mod spill;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -16,7 +17,7 @@ static DIST: LazyLock<PathBuf> = LazyLock::new(|| {
 
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("driver-cases");
-    let sources = ["harness", "api", "faults", "memory", "streams"];
+    let sources = ["harness", "api", "faults", "memory", "spill", "streams"];
     let built = Command::new("cc")
         .args(["-Wall", "-Werror", "-D_GNU_SOURCE", "-pthread", "-rdynamic"])
         .args(sources.map(|name| format!("{HERE}/cases/{name}.c")))

@@ -117,12 +117,18 @@ impl Launch {
         let settings = &context.device.settings;
         let in_order = settings.deterministic && program.order_matters && !shape.cooperative;
         let id = if settings.probe == Some(Probe::Profile) { unique_id() } else { 0 };
+        let heap = &context.device.heap;
+        let spill = heap.spill.map(|spill| (spill, context, heap.named_by(&arguments.0)));
         let (context, next) = (context.clone(), AtomicU64::new(0));
-        Ok(Work {
+        let work = Work {
             job: Arc::new(Self { context, program, shape, id, arguments, blocks, claim, next }),
             class,
             cost: Duration::from_nanos(nanos as u64),
             width: if in_order { 1 } else { blocks.min(workers) as usize },
+        };
+        Ok(match spill {
+            Some((spill, context, ranges)) => spill.watch(context, work, ranges),
+            None => work,
         })
     }
 

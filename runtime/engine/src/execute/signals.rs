@@ -12,6 +12,7 @@ use std::{mem, ptr};
 use libc::{REG_RDI, REG_RIP, REG_RSI, REG_RSP, SIGBUS, SIGFPE, SIGILL, SIGSEGV, siginfo_t};
 
 use super::stack;
+use crate::memory::spill;
 use crate::{Fault, lock};
 
 const FAULTS: [i32; 4] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE];
@@ -82,6 +83,9 @@ extern "C" fn handle<const GENERATION: usize>(signal: i32, info: *mut siginfo_t,
     unsafe {
         let registers = &mut (*raw.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
         let was_sent = (*info).si_code <= 0;
+        if signal == SIGSEGV && !was_sent && spill::was_moving((*info).si_addr() as u64) {
+            return;
+        }
         if let Some(anchor) = stack::anchor_of(registers[REG_RSP as usize] as u64)
             && !was_sent
         {

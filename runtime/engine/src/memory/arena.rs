@@ -19,7 +19,8 @@ const PARAMS: u64 = HEAP.end + WINDOW_REACH;
 const PARAMS_STRIDE: u64 = 1 << 20;
 const WINDOWS: u64 = PARAMS + GIB + WINDOW_REACH;
 const WINDOW_STRIDE: u64 = WINDOW_REACH + MAX_LOCAL_BYTES + GIB / 4;
-const _: () = assert!(WINDOWS + 2 * MAX_SEATS as u64 * WINDOW_STRIDE <= USABLE.end);
+const MAPPABLE: Range<u64> = USABLE.end - 256 * GIB..USABLE.end;
+const _: () = assert!(WINDOWS + 2 * MAX_SEATS as u64 * WINDOW_STRIDE <= MAPPABLE.start);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Arena {
@@ -47,6 +48,11 @@ impl Arena {
 
     pub fn heap(self) -> Range<u64> {
         self.base + HEAP.start..self.base + HEAP.end
+    }
+
+    /// For ranges that the program reserves and maps itself.
+    pub fn mappable(self) -> Range<u64> {
+        self.base + MAPPABLE.start..self.base + MAPPABLE.end
     }
 
     pub fn params(self, seat: usize) -> u64 {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 #[derive(Default)]
-pub(super) struct FreeList {
+pub(crate) struct FreeList {
     /// From start to end.
     ranges: BTreeMap<u64, u64>,
     /// Length, then start.
@@ -23,6 +23,22 @@ impl FreeList {
         self.by_length.range((bytes, 0)..).next().map(|&(length, start)| start..start + length)
     }
 
+    pub fn longest_first(&self) -> impl Iterator<Item = Range<u64>> {
+        self.by_length.iter().rev().map(|&(length, start)| start..start + length)
+    }
+
+    /// The lowest `bytes` in a row from `address` on.
+    pub fn first_fit(&self, address: u64, bytes: u64) -> Option<u64> {
+        let later = self.ranges.range(address..).map(|(start, end)| *start..*end);
+        let holding = self.last_from(address).map(|range| address..range.end);
+        let mut ranges = holding.into_iter().chain(later);
+        ranges.find(|range| range.start + bytes <= range.end).map(|range| range.start)
+    }
+
+    pub fn contains(&self, range: &Range<u64>) -> bool {
+        self.last_from(range.start).is_some_and(|whole| whole.end >= range.end)
+    }
+
     /// The parts of `bounds` that are in the set, from the highest.
     pub fn within(&self, bounds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
         let below = self.ranges.range(..bounds.end).rev();
@@ -33,6 +49,9 @@ impl FreeList {
 
     /// Adds a range, none of which is in the set.
     pub fn insert(&mut self, mut range: Range<u64>) {
+        if range.is_empty() {
+            return;
+        }
         if let Some(&end) = self.ranges.get(&range.end) {
             self.unlink(range.end..end);
             range.end = end;

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::os::fd::{AsRawFd, OwnedFd};
 
 pub(crate) const PAGE: u64 = 4096;
+/// A huge page, and the unit that moves between memory and disk.
+pub(crate) const CHUNK: u64 = 2 << 20;
 
 const UNBACKED: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
@@ -46,7 +48,45 @@ impl Drop for Reservation {
 }
 
 pub(super) fn length(range: &Range<u64>) -> usize {
-    (range.end - range.start) as usize
+    size(range) as usize
+}
+
+pub(super) fn size(range: &Range<u64>) -> u64 {
+    range.end - range.start
+}
+
+/// The whole grains that the range touches.
+pub(super) fn outer(range: &Range<u64>, grain: u64) -> Range<u64> {
+    range.start / grain * grain..range.end.next_multiple_of(grain)
+}
+
+/// The chunk that holds `address`.
+pub(super) fn chunk_of(address: u64) -> Range<u64> {
+    outer(&(address..address + 1), CHUNK)
+}
+
+/// The range, cut at the edges of chunks.
+pub(super) fn pieces(range: &Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
+    let Range { start, end } = *range;
+    outer(range, CHUNK).step_by(CHUNK as usize).map(move |at| at.max(start)..end.min(at + CHUNK))
+}
+
+/// Gives advice that is only for speed, and that older kernels may refuse. No advice changes what
+/// a shared mapping of a file holds, so the range must be one.
+pub(super) fn advise(range: &Range<u64>, advice: i32) {
+    // SAFETY: see above.
+    unsafe { libc::madvise(range.start as _, length(range), advice) };
+}
+
+/// Makes the range reserved and inaccessible again.
+///
+/// # Safety
+///
+/// The caller owns the range, and nothing uses it.
+pub(super) unsafe fn close(range: &Range<u64>) {
+    let flags = UNBACKED | libc::MAP_FIXED;
+    // SAFETY: passed on to the caller. If it fails, stray accesses go unnoticed, and no more.
+    unsafe { libc::mmap(range.start as _, length(range), libc::PROT_NONE, flags, -1, 0) };
 }
 
 pub(super) fn checked(status: i32) -> io::Result<()> {

@@ -79,11 +79,11 @@ impl Region {
         let end = self.span(extent).and_then(|bytes| self.address.checked_add(bytes));
         let end = end.ok_or(Error::Invalid("the pitch does not fit the width"))?;
         let may_be_host = self.space == Space::Any && !device.arena.contains(self.address);
-        match device.heap.find(self.address).filter(|allocation| end <= allocation.end()) {
-            Some(allocation) => Ok(match allocation.kind {
-                Kind::Managed | Kind::Pinned { .. } | Kind::Registered { .. } => Place::Shared,
-                Kind::Device | Kind::Variable | Kind::Malloc | Kind::Retired => Place::Device,
-            }),
+        match device.heap.kind_of(self.address..end) {
+            Some(Kind::Managed | Kind::Pinned { .. } | Kind::Registered { .. }) => {
+                Ok(Place::Shared)
+            }
+            Some(_) => Ok(Place::Device),
             None if may_be_host && self.address != 0 => Ok(Place::Pageable),
             None => Err(Error::Invalid("the range is not inside an allocation")),
         }
@@ -150,6 +150,7 @@ impl Transfer {
         let piece = if overlaps { bytes } else { PIECE_BYTES };
         let uncached =
             if from.region().is_some() { STREAMING_COPY_BYTES } else { STREAMING_FILL_BYTES };
+        let sides = [Some(to), from.region()];
         let job = Arc::new(Self {
             context: context.clone(),
             to,
@@ -161,7 +162,11 @@ impl Transfer {
             next: AtomicU64::new(0),
         });
         let cost = Duration::from_nanos(bytes / BYTES_PER_NANOSECOND);
-        Work { job, class: Class::Transfer, cost, width: bytes.div_ceil(piece) as usize }
+        let work =
+            Work { job, class: Class::Transfer, cost, width: bytes.div_ceil(piece) as usize };
+        let Some(spill) = context.device.heap.spill else { return work };
+        let range = |side: Region| side.address..side.address + span(side);
+        spill.watch(context, work, sides.into_iter().flatten().map(range).collect())
     }
 
     /// # Safety
