@@ -9,6 +9,7 @@ pub mod arena;
 pub mod call;
 pub mod probe;
 pub mod resume;
+pub mod texture;
 pub mod wire;
 
 /// Lanes in a warp, on every host.
