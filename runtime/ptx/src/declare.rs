@@ -73,6 +73,8 @@ impl<'a> Parser<'a> {
     }
 
     fn register(&mut self, Head { ty, lanes, .. }: Head) -> Result<()> {
+        let halved = ty.bits == 128 && lanes == 1;
+        let (ty, lanes) = if halved { (Type { bits: 64, ..ty }, 2) } else { (ty, lanes) };
         let name = self.name()?;
         if self.take("<")? {
             let count = self.count()?;

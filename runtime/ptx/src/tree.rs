@@ -130,7 +130,7 @@ pub enum Operand<'a> {
     Address(Box<Operand<'a>>, i64),
     /// `[texture, coordinates]`
     Image(Vec<Operand<'a>>),
-    /// `{a, b}`, or a vector register.
+    /// `{a, b}`, a vector register, or the two halves of a `.b128` one.
     Vector(Vec<Operand<'a>>),
     /// `a|p`
     Pair(Box<[Operand<'a>; 2]>),
@@ -266,6 +266,16 @@ impl Constant {
             (Constant::F64(bits), Kind::Float | Kind::Bits, 64) => bits,
             _ => return None,
         })
+    }
+}
+
+impl Operand<'_> {
+    /// The elements of a vector, or else the operand alone.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Operand::Vector(parts) => parts,
+            scalar => std::slice::from_ref(scalar),
+        }
     }
 }
 

@@ -192,6 +192,48 @@ impl Emitter {
         result
     }
 
+    /// What `code` gives where the condition holds, and `values` elsewhere.
+    pub fn replace_if<'e>(
+        &'e self,
+        condition: Val,
+        values: &[Val],
+        code: impl FnOnce() -> Vec<Val<'e>>,
+    ) -> Vec<Val<'e>> {
+        let vars = self.vars(values);
+        self.when(condition, || self.write_all(&vars, &code()));
+        self.read_all(&vars)
+    }
+
+    /// A loop of `count` turns, and at least one. Each takes its number and the last one's results.
+    pub fn repeat<'e>(
+        &'e self,
+        count: Val<'e>,
+        first: &[Val],
+        turn: impl FnOnce(Val<'e>, &[Val<'e>]) -> Vec<Val<'e>>,
+    ) -> Vec<Val<'e>> {
+        let (counter, vars, top) = (self.vars(&[count.like(0)])[0], self.vars(first), self.block());
+        self.enter(top);
+        let number = self.read(counter);
+        self.write_all(&vars, &turn(number, &self.read_all(&vars)));
+        self.write(counter, number + 1);
+        self.jump_if((number + 1).ult(count), top);
+        self.read_all(&vars)
+    }
+
+    fn vars(&self, values: &[Val]) -> Vec<Var> {
+        let vars: Vec<_> = values.iter().map(|value| self.var(value.ty)).collect();
+        self.write_all(&vars, values);
+        vars
+    }
+
+    fn write_all(&self, vars: &[Var], values: &[Val]) {
+        vars.iter().zip(values).for_each(|(&var, &value)| self.write(var, value));
+    }
+
+    fn read_all(&self, vars: &[Var]) -> Vec<Val<'_>> {
+        vars.iter().map(|&var| self.read(var)).collect()
+    }
+
     /// Jumps to `targets[index]`, or to the last if the index is past it.
     pub fn dispatch(&self, index: Val, targets: &[BlockId]) {
         self.dispatch_from(0, index, targets);

@@ -14,6 +14,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
+use rustc_hash::FxHashMap;
 use vgpu_abi::wire::{Failure, FailureKind, KernelInfo, ModuleInfo};
 use vgpu_ptx::{Instruction, Module};
 
@@ -26,23 +27,37 @@ use program::Program;
 type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 /// Checks every instruction of a module, and describes its kernels and variables.
+///
+/// What is invalid fails the module. What is not supported fails only the kernels that reach it,
+/// when they are translated, unless that leaves the module with none.
 pub fn inspect(module: &Module) -> Result<ModuleInfo> {
     let program = Program::new(module)?;
-    let mut kernels = Vec::new();
+    let (mut kernels, mut plans, mut refusals) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (id, function) in program.definitions() {
         let plan = if function.is_kernel { Plan::new(&program, id)? } else { Plan::default() };
-        Translator::new(&Emitter::default(), &program, &plan, [1; 3]).check(id)?;
+        let check = || Translator::new(&Emitter::default(), &program, &plan, [1; 3]).check(id);
+        match plan.check_calls(&program).and_then(|()| check()) {
+            Err(failure) if failure.kind == FailureKind::Unsupported => {
+                refusals.insert(id, failure);
+            }
+            outcome => outcome?,
+        }
         if function.is_kernel {
             let block = function.required_block.or(function.max_block);
             kernels.push(KernelInfo {
                 name: function.name.into(),
-                params: plan.params,
+                params: plan.params.clone(),
                 static_shared_bytes: plan.static_shared_bytes,
                 local_bytes: plan.stack.start,
                 max_threads: block.map(|block| block.into_iter().fold(1, u32::saturating_mul)),
                 required_block: function.required_block,
             });
+            plans.push(plan);
         }
+    }
+    let refused = plans.iter().map(|plan| plan.functions().find_map(|id| refusals.get(&id)));
+    if let Some([first, ..]) = refused.collect::<Option<Vec<_>>>().as_deref() {
+        return Err((*first).clone());
     }
     Ok(ModuleInfo { kernels, variables: program.device_variables()? })
 }
@@ -53,6 +68,7 @@ pub fn kernel(module: &Module, name: &str, block: [u32; 3]) -> Result<ir::Kernel
     let found = program.definitions().find(|(_, f)| f.is_kernel && f.name == name);
     let (id, _) = found.ok_or_else(|| invalid(format!("the module has no kernel `{name}`")))?;
     let plan = Plan::new(&program, id)?;
+    plan.check_calls(&program)?;
     let emitter = Emitter::default();
     Translator::new(&emitter, &program, &plan, block).kernel(id)?;
     Ok(ir::Kernel {

@@ -44,7 +44,6 @@ impl Plan {
     pub fn new(program: &Program, kernel: FunctionId) -> Result<Plan> {
         let groups = components(program, kernel);
         let mut plan = Plan::default();
-        plan.check_calls(program, &groups)?;
         plan.place_params(program, kernel)?;
         plan.place_shared(program, &groups)?;
         plan.place_frames(program, &groups)
@@ -61,8 +60,15 @@ impl Plan {
         self.roles.values().any(|role| role.cycle.is_some())
     }
 
-    fn check_calls(&self, program: &Program, groups: &[Vec<FunctionId>]) -> Result {
-        for &(call, id) in groups.iter().flatten().flat_map(|f| &program.facts[f.index()].calls) {
+    /// The kernel, and every function that it may call.
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        let mut functions: Vec<_> = self.roles.keys().copied().collect();
+        functions.sort_unstable();
+        functions.into_iter()
+    }
+
+    pub fn check_calls(&self, program: &Program) -> Result {
+        for &(call, id) in self.functions().flat_map(|f| &program.facts[f.index()].calls) {
             let callee = program.function(id);
             let failure = if callee.is_kernel {
                 invalid(format!("`{}` is a kernel, and cannot be called", callee.name))

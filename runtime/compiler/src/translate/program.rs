@@ -95,6 +95,8 @@ pub enum Provided {
     Free,
     AssertFail,
     PureVirtual,
+    /// A conditional node's handle is the address of its word.
+    SetConditional,
 }
 
 impl Provided {
@@ -105,6 +107,7 @@ impl Provided {
             ("free", 1) => Provided::Free,
             ("__assertfail", 5) => Provided::AssertFail,
             ("__cxa_pure_virtual" | "__cxa_deleted_virtual", 0) => Provided::PureVirtual,
+            ("cudaGraphSetConditional", 2) => Provided::SetConditional,
             _ => return None,
         })
     }
@@ -255,7 +258,7 @@ impl<'m> Program<'m> {
     fn describe(&self, variable: &Variable) -> Result<wire::Variable> {
         if variable.ty.kind == Kind::Opaque {
             let name = variable.name;
-            return Err(unsupported(format!("`{name}`: textures and surfaces are not supported")));
+            return Err(unsupported(format!("`{name}`: texture and surface references are not supported")));
         }
         let mut initial = variable.initial.clone();
         let mut pointers = Vec::new();

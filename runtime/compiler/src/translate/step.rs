@@ -50,15 +50,22 @@ impl<'s, 'e> Step<'s, 'e> {
         scope: &'s mut Scope<'e>,
         instruction: &'e Instruction<'e>,
     ) -> Self {
-        let mut words = instruction.words();
+        let (opcode, mut modifiers) = (instruction.opcode(), SmallVec::new());
+        for word in instruction.words().skip(1) {
+            match (opcode, word) {
+                // The parser makes two registers of such a one.
+                ("mov" | "ld" | "st", "b128") => modifiers.extend(["v2", "b64"]),
+                _ => modifiers.push(word),
+            }
+        }
         Step {
             e: translator.e,
             translator,
             scope,
-            opcode: words.next().unwrap_or_default(),
+            opcode,
             operands: &instruction.operands,
             guard: None,
-            modifiers: words.collect(),
+            modifiers,
             operands_taken: 0,
         }
     }
@@ -79,6 +86,11 @@ impl<'s, 'e> Step<'s, 'e> {
         let (index, found) = words.find_map(|(index, word)| Some((index, read(word)?)))?;
         self.modifiers.remove(index);
         Some(found)
+    }
+
+    /// Whether a modifier is there, which it leaves.
+    pub fn has(&self, name: &str) -> bool {
+        self.modifiers.contains(&name)
     }
 
     pub fn flag(&mut self, name: &str) -> bool {

@@ -73,6 +73,21 @@ fn a_refusal_names_the_instruction_and_both_lines() {
 }
 
 #[test]
+fn what_is_not_supported_fails_only_the_kernels_that_reach_it() {
+    let text = ".version 8.0 .target sm_80 .extern .func missing(); .func new() { wgmma.fence; }
+        .entry direct() { wgmma.fence; } .entry calling() { call new; }
+        .entry unlinked() { call missing; } .entry good() { ret; }";
+    let module = vgpu_ptx::parse(text).unwrap();
+    assert_eq!(inspect(&module).unwrap().kernels.len(), 4);
+    assert!(kernel(&module, "good", [1; 3]).is_ok());
+    for (name, line) in [("direct", 2), ("calling", 1), ("unlinked", 3)] {
+        let Failure { kind, message } = kernel(&module, name, [1; 3]).err().unwrap();
+        assert!(kind == Unsupported && message.starts_with(&format!("PTX line {line}:")), "{message}");
+    }
+    assert_eq!(inspected(&text.replace("ret;", "add.u32 1;")).unwrap_err().kind, Invalid);
+}
+
+#[test]
 fn inlining_is_bounded() {
     let level = |n: u32| format!(".func f{}() {{ call f{n}; call f{n}; }}", n + 1);
     let levels: String = (0..40).map(level).collect();

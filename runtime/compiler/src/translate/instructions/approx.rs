@@ -49,12 +49,12 @@ pub fn function(step: &mut Step) -> Result {
 }
 
 /// The coefficients start with the constant.
-fn polynomial<'e>(x: Val<'e>, coefficients: &[f64]) -> Val<'e> {
+pub fn polynomial<'e>(x: Val<'e>, coefficients: &[f64]) -> Val<'e> {
     let terms = coefficients.iter().rev().map(|&coefficient| x.like(coefficient));
     terms.reduce(|sum, coefficient| sum.fma(x, coefficient)).unwrap_or(x)
 }
 
-fn exp2(x: Val) -> Val {
+pub fn exp2(x: Val) -> Val {
     // Unlike a minimum and a maximum, these let NaN through.
     let x = x.unless(x.flt(-160.0), -160.0).unless(x.fgt(160.0), 160.0);
     let shifted = x.fadd(ROUNDER);
@@ -66,7 +66,7 @@ fn exp2(x: Val) -> Val {
     polynomial(fraction, &EXP2).fmul(power(half)).fmul(power(whole - half))
 }
 
-fn log2(x: Val, flushed: bool) -> Val {
+pub fn log2(x: Val, flushed: bool) -> Val {
     let (normal, bias) = match flushed {
         true => (x, x.like(0)),
         false => (x.unless(x.is_tiny(), x.fmul(2f64.powi(24))), x.is_tiny().select(x.like(24), 0)),
@@ -92,7 +92,7 @@ fn sine(x: Val, quarters: u64) -> Val {
     even.unless((quadrant & 1).ne(0), polynomial(square, &COSINE)) ^ ((quadrant & 2) << 30)
 }
 
-fn tanh(x: Val) -> Val {
+pub fn tanh(x: Val) -> Val {
     let growth = exp2(x.fabs().fmul(2.0 * LOG2_E));
     let large = x.like(1.0).fsub(x.like(2.0).fdiv(growth.fadd(1.0))).with_sign_of(x);
     large.unless(x.fabs().flt(0.125), x.fmul(polynomial(x.fmul(x), &TANH)))

@@ -2,8 +2,9 @@
 
 use vgpu_ptx::{Kind, Type};
 
-use crate::ir::{Binary, Compare};
-use crate::translate::emit::Val;
+use super::half::{self, Short};
+use crate::ir::{Binary, Compare, Ty};
+use crate::translate::emit::{Val, pack};
 use crate::translate::step::{PREDICATE, Step, is_integer, is_real, is_signed, width};
 use crate::translate::{Result, invalid};
 
@@ -14,7 +15,7 @@ fn is_scalar(ty: Type) -> bool {
     is_real(ty) || is_integer(ty) && ty.bits >= 16
 }
 
-fn integers<'e>(test: &str, signed: bool, a: Val<'e>, b: Val<'e>) -> Option<Val<'e>> {
+pub fn integers<'e>(test: &str, signed: bool, a: Val<'e>, b: Val<'e>) -> Option<Val<'e>> {
     let signed = signed && !matches!(test, "lo" | "ls" | "hi" | "hs");
     let [less, at_most] =
         if signed { [Compare::SLt, Compare::SLe] } else { [Compare::ULt, Compare::ULe] };
@@ -52,26 +53,44 @@ fn floats<'e>(test: &str, a: Val<'e>, b: Val<'e>) -> Option<Val<'e>> {
 
 /// `set` and `setp`
 pub fn set(step: &mut Step) -> Result {
-    let to = if step.opcode == "set" { step.ty(is_scalar)? } else { PREDICATE };
-    let ty = step.ty(is_scalar)?;
-    let ftz = is_real(ty) && ty.bits == 32 && step.flag("ftz");
-    let [a, b] = step.sources(ty)?.map(|value| value.flushed(ftz));
-    let holds = match ty.kind {
-        Kind::Float => step.take(|test| floats(test, a, b)),
-        _ => step.take(|test| integers(test, is_signed(ty), a, b)),
-    };
+    let comparable = |ty| is_scalar(ty) || half::element(ty).is_some();
+    let to = if step.opcode == "set" { step.ty(comparable)? } else { PREDICATE };
+    let ty = step.ty(comparable)?;
+    let ftz = !is_integer(ty) && ty.bits <= 32 && step.flag("ftz");
+    let [a, b] = step.sources(ty)?.map(|value| match half::element(ty) {
+        Some(element) => Short { element, ftz }.numbers(value),
+        None => vec![value.flushed(ftz)],
+    });
+    let holds = step.take(|test| {
+        let each = a.iter().zip(&b).map(|(&a, &b)| match is_integer(ty) {
+            true => integers(test, is_signed(ty), a, b),
+            false => floats(test, a, b),
+        });
+        each.collect::<Option<Vec<_>>>()
+    });
     let holds = holds.ok_or_else(|| invalid("it needs a comparison that suits its type"))?;
     let with = match step.choose(&COMBINATIONS) {
         Some(op) => Some((op, step.source(3, PREDICATE)?)),
         None => None,
     };
     let combined = |holds| with.map_or(holds, |(op, other)| other.binary(op, holds));
-    let zero = step.e.constant(width(to), 0);
-    match to.kind {
-        Kind::Predicate => step.result_pair(combined(holds), || combined(!holds)),
-        Kind::Float => step.result(zero.unless(combined(holds), 1.0)),
-        _ => step.result(combined(holds).resize(width(to), true)),
+    if to == PREDICATE {
+        let second = || combined(holds.get(1).copied().unwrap_or_else(|| !holds[0]));
+        return step.result_pair(combined(holds[0]), second);
     }
+    let paired = holds.len() == 2;
+    if paired && to.bits != 32 {
+        return Err(invalid("the result for a pair has 32 bits"));
+    }
+    let zero = step.e.constant(if paired { Ty::I16 } else { width(to) }, 0);
+    let truth = match half::element(to).unwrap_or(to) {
+        Type { kind: Kind::BrainFloat, .. } => zero.like(0x3f80),
+        Type { kind: Kind::Float, bits: 16 } => zero.like(0x3c00),
+        Type { kind: Kind::Float, .. } => zero.like(1.0),
+        _ => !zero,
+    };
+    let parts: Vec<_> = holds.iter().map(|&holds| zero.unless(combined(holds), truth)).collect();
+    step.result(pack(&parts, width(to)))
 }
 
 pub fn selp(step: &mut Step) -> Result {

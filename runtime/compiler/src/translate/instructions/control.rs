@@ -3,7 +3,7 @@
 use vgpu_abi::call::HostCall;
 use vgpu_ptx::{FunctionId, Kind, LabelId, LabelKind, Operand, Parameter, Space, Type};
 
-use crate::ir::{BlockId, Op, Ty};
+use crate::ir::{self, Access, BlockId, Op, Order, Ty};
 use crate::translate::body::pieces;
 use crate::translate::emit::Val;
 use crate::translate::program::{Call, Provided};
@@ -158,6 +158,10 @@ fn provide<'e>(
         Provided::Printf => return Ok(Some(e.ask_host(HostCall::Printf, &args))),
         Provided::Malloc => return Ok(Some(e.ask_host(HostCall::Malloc, &args))),
         Provided::Free => e.effect(Op::Host { call: HostCall::Free, results: 0 }, &args),
+        Provided::SetConditional => {
+            let access = Access { space: ir::Space::Global, order: Order::Volatile };
+            e.effect(Op::Store(access), &[args[0], args[1].to(Ty::I32)]);
+        }
         Provided::PureVirtual => e.trap(TRAPPED),
         Provided::AssertFail => {
             e.effect(Op::Host { call: HostCall::AssertFail, results: 0 }, &args);

@@ -2,13 +2,14 @@
 
 use vgpu_ptx::{Kind, Operand, Type};
 
+use super::half;
 use super::rounding::Rounding;
-use crate::ir::{Compare, Convert, Ty, Unary};
+use crate::ir::{Convert, Ty, Unary};
 use crate::translate::emit::{Val, pack, ty_of_bits, unpack};
 use crate::translate::step::{B32, Step, is_integer, is_signed, width};
 use crate::translate::{Result, invalid};
 
-const F32: Type = Type { kind: Kind::Float, bits: 32 };
+pub const F32: Type = Type { kind: Kind::Float, bits: 32 };
 const TO_INTEGER: [(&str, Unary); 4] = [
     ("rni", Unary::RoundToEven),
     ("rzi", Unary::RoundToZero),
@@ -90,22 +91,21 @@ fn between_floats<'e>(
         None if to.bits < from.bits => return Err(invalid("it needs a rounding mode")),
         mode => mode.unwrap_or(Rounding::Nearest),
     };
-    let relu = step.flag("relu");
+    let (relu, finite) = (step.flag("relu"), half::element(to).is_some() && step.flag("satfinite"));
     let finish = |value: Val<'e>, to| {
-        let value = if relu { value.unless(value.compare(Compare::FLe, 0.0), 0.0) } else { value };
-        narrow(value.saturated(sat), to, mode)
+        let bits = narrow(half::rectified(value, relu).saturated(sat), to, mode)?;
+        let overflowed = || (bits & 0x7fff).eq(half::infinity(to)).to(bits.ty);
+        Result::Ok(if finite { bits - overflowed() } else { bits })
     };
-    let kind = match to.kind {
-        Kind::FloatPair => Kind::Float,
-        Kind::BrainFloatPair => Kind::BrainFloat,
-        _ => return Ok(finish(value, to)?.flushed(ftz && to == F32)),
+    let Some(one) = half::element(to).filter(|_| to.bits == 32) else {
+        return Ok(finish(value, to)?.flushed(ftz && to == F32));
     };
-    let (half, low) = (Type { kind, bits: 16 }, widen(step.source(2, from)?, from));
-    Ok(pack(&[finish(low, half)?, finish(value, half)?], Ty::I32))
+    let low = widen(step.source(2, from)?, from);
+    Ok(pack(&[finish(low, one)?, finish(value, one)?], Ty::I32))
 }
 
 /// Makes an f32 of a 16-bit float, which is exact, and leaves others as they are.
-fn widen(value: Val, from: Type) -> Val {
+pub fn widen(value: Val, from: Type) -> Val {
     match from.kind {
         Kind::BrainFloat => value.to(Ty::I32) << 16,
         _ if from.bits == 16 => value.convert(Convert::FToF, Ty::I32),
@@ -114,7 +114,7 @@ fn widen(value: Val, from: Type) -> Val {
 }
 
 /// Rounds an f32 or f64 to any float.
-fn narrow(value: Val, to: Type, mode: Rounding) -> Result<Val> {
+pub fn narrow(value: Val, to: Type, mode: Rounding) -> Result<Val> {
     if !matches!(to.kind, Kind::Float | Kind::BrainFloat) {
         return Err(invalid("there is no such conversion"));
     }

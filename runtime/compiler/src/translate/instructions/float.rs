@@ -77,13 +77,28 @@ pub fn sign(step: &mut Step) -> Result {
     step.result(result)
 }
 
+/// `min` or `max`
+#[derive(Clone, Copy)]
+pub struct Extreme {
+    least: bool,
+    keeps_nan: bool,
+}
+
+impl Extreme {
+    pub fn take(step: &mut Step) -> Extreme {
+        Extreme { least: step.opcode == "min", keeps_nan: step.flag("NaN") }
+    }
+
+    pub fn of<'e>(self, a: Val<'e>, b: Val<'e>) -> Val<'e> {
+        let result = if self.least { a.fmin(b) } else { a.fmax(b) };
+        if self.keeps_nan { result.unless(a.is_nan() | b.is_nan(), !a.sign_bit()) } else { result }
+    }
+}
+
 pub fn extreme(step: &mut Step) -> Result {
     let format = Format::take(step)?;
     let [a, b] = format.sources(step)?;
-    let mut result = if step.opcode == "min" { a.fmin(b) } else { a.fmax(b) };
-    if step.flag("NaN") {
-        result = result.unless(a.is_nan() | b.is_nan(), !a.sign_bit());
-    }
+    let result = Extreme::take(step).of(a, b);
     step.result(result)
 }
 

@@ -2,12 +2,13 @@
 
 use vgpu_ptx::{self as ptx, Constant, Kind, Operand, Parameter, Type, VariableId};
 
+use super::half;
 use crate::ir::{Access, Atomic, Op, Order, Space, Special, Ty};
 use crate::translate::emit::{Val, pack, ty_of_bits, unpack};
 use crate::translate::step::{Step, is_integer, is_real, is_signed, width};
 use crate::translate::{Result, invalid, unsupported};
 
-const SEMANTICS: [&str; 5] = ["volatile", "relaxed", "acquire", "release", "acq_rel"];
+pub const SEMANTICS: [&str; 5] = ["volatile", "relaxed", "acquire", "release", "acq_rel"];
 pub const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
 /// Nothing else is mapped this near the start of shared or local memory.
 const WINDOW_BYTES: u64 = 1 << 32;
@@ -41,10 +42,7 @@ impl<'e> Step<'_, 'e> {
     }
 
     pub fn vector(&mut self, index: usize, length: u8) -> Result<&'e [Operand<'e>]> {
-        let parts = match self.operand(index)? {
-            Operand::Vector(parts) => parts,
-            scalar => std::slice::from_ref(scalar),
-        };
+        let parts = self.operand(index)?.parts();
         if parts.len() != usize::from(length) {
             return Err(invalid(format!("expected {length} values, but found {}", parts.len())));
         }
@@ -121,8 +119,18 @@ impl<'e> Step<'_, 'e> {
         Ok(Place::Memory(space, start.plus(offset)))
     }
 
+    /// Takes a state space, if there is one, and reads an address in it that may be written.
+    pub fn address(&mut self, index: usize) -> Result<(Space, Val<'e>)> {
+        let written = self.take(ptx::Space::named);
+        match self.place(index, written, 1)? {
+            Place::Memory(space, _) if is_read_only(space, written) => Err(read_only()),
+            Place::Memory(space, address) => Ok((space, address)),
+            Place::Parameter(..) => Err(invalid("it does not take a parameter's address")),
+        }
+    }
+
     /// Takes the advice to caches, with the policy at operand `index` if there is one.
-    fn skip_hints(&mut self, index: usize) -> Result {
+    pub fn skip_hints(&mut self, index: usize) -> Result {
         if self.flag("L2::cache_hint") {
             self.operand(index)?;
         }
@@ -222,10 +230,13 @@ fn read_only() -> vgpu_abi::wire::Failure {
 
 /// `atom` and `red`
 pub fn atomic(step: &mut Step) -> Result {
-    let ty = step.ty(|ty| is_real(ty) || is_integer(ty) && ty.bits >= 16)?;
+    let short = step.next_type().and_then(half::element);
+    let ty = step.ty(|ty| short.is_some() || is_real(ty) || is_integer(ty) && ty.bits >= 16)?;
     let names = ["add", "and", "or", "xor", "min", "max", "exch", "cas", "inc", "dec"];
     let op = match (step.require(&names)?, is_signed(ty)) {
         ("cas", _) => Atomic::CompareSwap,
+        ("add", _) if short.is_some() => step.require(&["noftz"]).map(|_| Atomic::FAdd)?,
+        _ if short.is_some() => return Err(unsupported("only `.add` takes a float")),
         _ if ty.bits == 16 => return Err(invalid("only `.cas` takes 16 bits")),
         ("exch", _) => Atomic::Swap,
         ("add", _) if is_real(ty) => Atomic::FAdd,
@@ -243,20 +254,17 @@ pub fn atomic(step: &mut Step) -> Result {
     };
     step.one_of(&SEMANTICS);
     step.one_of(&SCOPES);
-    let written = step.take(ptx::Space::named);
     let first = usize::from(step.opcode == "atom");
-    let Place::Memory(space, address) = step.place(first, written, ty.bytes())? else {
-        return Err(invalid("a parameter takes no atomics"));
-    };
-    if is_read_only(space, written) {
-        return Err(read_only());
-    }
+    let (space, address) = step.address(first)?;
     let mut args = vec![address, step.source(first + 1, ty)?];
     if op == Atomic::CompareSwap {
         args.push(step.source(first + 2, ty)?);
     }
     step.skip_hints(first + args.len())?;
-    let old = step.e.emit(Op::Atomic(space, op), width(ty), &args);
+    let old = match short.filter(|_| op == Atomic::FAdd) {
+        Some(element) => half::atomic_add(element, space, address, args[1])?,
+        None => step.e.emit(Op::Atomic(space, op), width(ty), &args),
+    };
     if first == 1 { step.result(old) } else { Ok(()) }
 }
 

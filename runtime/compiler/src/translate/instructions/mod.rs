@@ -1,16 +1,21 @@
 //! The table of instructions, and their expansions into the IR, a family to a file.
 
 mod approx;
+mod asynchronous;
 mod bits;
 mod compare;
 mod control;
 mod convert;
 mod float;
+mod half;
+mod image;
 mod integer;
+mod matrix;
 mod memory;
 mod rounding;
 mod special;
 mod sync;
+mod video;
 
 use vgpu_ptx::{Instruction, Kind};
 
@@ -30,6 +35,7 @@ enum Form {
 fn form(step: &Step) -> Option<Form> {
     use Form::{Branched, Straight};
     let whole = step.next_type().is_some_and(|ty| is_integer(ty) || ty.kind == Kind::Predicate);
+    let short = step.next_type().and_then(half::element).is_some();
     Some(match step.opcode {
         "add" | "sub" | "addc" | "subc" if whole => Straight(integer::add),
         "mul" | "mad" | "madc" | "mul24" | "mad24" if whole => Straight(integer::multiply),
@@ -49,6 +55,17 @@ fn form(step: &Step) -> Option<Form> {
         "bmsk" | "szext" => Straight(bits::mask),
         "prmt" => Straight(bits::prmt),
 
+        "vadd" | "vsub" | "vabsdiff" | "vmin" | "vmax" | "vshl" | "vshr" | "vset" => {
+            Straight(video::scalar)
+        }
+        "vmad" => Straight(video::multiply_add),
+        "vadd2" | "vsub2" | "vavrg2" | "vabsdiff2" | "vmin2" | "vmax2" | "vset2" | "vadd4"
+        | "vsub4" | "vavrg4" | "vabsdiff4" | "vmin4" | "vmax4" | "vset4" => Straight(video::simd),
+
+        "add" | "sub" | "mul" | "fma" | "min" | "max" | "ex2" | "tanh" if short => {
+            Straight(half::arithmetic)
+        }
+        "abs" | "neg" if short => Straight(half::sign),
         "add" | "sub" | "mul" | "fma" | "mad" => Straight(float::arithmetic),
         "div" | "rcp" | "sqrt" => Straight(float::divide),
         "abs" | "neg" | "copysign" => Straight(float::sign),
@@ -71,6 +88,19 @@ fn form(step: &Step) -> Option<Form> {
             Straight(memory::hint)
         }
         "alloca" | "stacksave" | "stackrestore" => Branched(memory::stack),
+
+        "cp" => Branched(asynchronous::copy),
+        "mbarrier" => Branched(asynchronous::mbarrier),
+
+        "tex" => Branched(image::sample),
+        "tld4" => Branched(image::gather),
+        "suld" | "sust" => Branched(image::surface),
+        "txq" | "suq" => Branched(image::query),
+
+        "mma" => Branched(matrix::mma),
+        "wmma" => Branched(matrix::wmma),
+        "ldmatrix" => Branched(matrix::ldmatrix),
+        "movmatrix" => Branched(matrix::movmatrix),
 
         "bar" | "barrier" => Branched(sync::barrier),
         "membar" | "fence" => Branched(sync::fence),

@@ -92,6 +92,12 @@ fn exact_sum<'e>(a: Val<'e>, b: Val<'e>) -> (Val<'e>, Val<'e>) {
     (sum, small.fsub(sum.fsub(large)))
 }
 
+/// A sum whose last bit is set if it is inexact, so that rounding it to fewer bits is no second error.
+pub fn add_to_odd<'e>(a: Val<'e>, b: Val<'e>) -> Val<'e> {
+    let (sum, error) = exact_sum(a, b);
+    sum.unless(error.fne(0.0), (sum - (sum ^ error).is_negative().to(sum.ty)) | 1)
+}
+
 pub fn add<'e>(mode: Rounding, a: Val<'e>, b: Val<'e>) -> Val<'e> {
     if mode == Rounding::Nearest {
         return a.fadd(b);

@@ -113,17 +113,10 @@ fn fold_lanes<'e>(
     start: Val<'e>,
     fold: impl Fn(Val<'e>, Val<'e>, Val<'e>) -> Val<'e>,
 ) -> Val<'e> {
-    let e = value.e;
-    let (counter, total, top) = (e.var(Ty::I32), e.var(start.ty), e.block());
-    e.write(counter, e.word(0));
-    e.write(total, start);
-    e.enter(top);
-    let (lane, before) = (e.read(counter), e.read(total));
-    let after = fold(before, lane, value_of(members, value, lane));
-    e.write(total, before.unless(((live >> lane) & 1).ne(0), after));
-    e.write(counter, lane + 1);
-    e.jump_if(lane.ult(31), top);
-    e.read(total)
+    value.e.repeat(value.e.word(32), &[start], |lane, total| {
+        let after = fold(total[0], lane, value_of(members, value, lane));
+        vec![total[0].unless(((live >> lane) & 1).ne(0), after)]
+    })[0]
 }
 
 pub fn matches(step: &mut Step) -> Result {
