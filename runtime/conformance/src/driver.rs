@@ -8,8 +8,9 @@ use std::{env, slice};
 
 use libloading::Library;
 
-type Handle = *mut c_void;
+pub(crate) type Handle = *mut c_void;
 
+const MULTIPROCESSOR_COUNT: u32 = 16;
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
 
@@ -25,10 +26,11 @@ macro_rules! call {
         if code == 0 { Ok(()) } else { Err(code) }
     }};
 }
+pub(crate) use call;
 
 /// Device 0, with its primary context current.
 pub struct Gpu {
-    library: Library,
+    pub(crate) library: Library,
 }
 
 pub struct Kernel<'g> {
@@ -91,6 +93,13 @@ impl Gpu {
         call!(&gpu, cuDevicePrimaryCtxRetain(&mut context => *mut Handle, 0 => i32)).unwrap();
         call!(&gpu, cuCtxSetCurrent(context => Handle)).unwrap();
         gpu
+    }
+
+    /// Whether it is a CPU slice, and not a card.
+    pub fn is_cpu(&self) -> bool {
+        let mut name = [0u8; 256];
+        call!(self, cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => i32, 0 => i32)).unwrap();
+        name.windows(3).any(|word| word == b"CPU")
     }
 
     /// Loads a module, and finds its kernel `k`.
@@ -175,6 +184,26 @@ impl Kernel<'_> {
     /// Launches it with one pointer for its argument, and does not wait.
     pub fn start(&self, launch: Launch, buffer: u64) -> Result<(), u32> {
         self.start_with(launch, &[&buffer.to_le_bytes()])
+    }
+
+    /// Launches as many blocks as can be live at once, and says how many that is.
+    pub fn start_cooperatively(&self, threads: u32, buffer: u64) -> u32 {
+        let (mut processors, mut each, arguments) = (0, 0, [&raw const buffer]);
+        call!(self.gpu, cuDeviceGetAttribute(
+            &mut processors => *mut u32, MULTIPROCESSOR_COUNT => u32, 0 => i32
+        ))
+        .unwrap();
+        call!(self.gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            &mut each => *mut u32, self.function => Handle, threads => u32, 0 => usize
+        ))
+        .unwrap();
+        call!(self.gpu, cuLaunchCooperativeKernel(
+            self.function => Handle,
+            processors * each => u32, 1 => u32, 1 => u32, threads => u32, 1 => u32, 1 => u32,
+            0 => u32, null_mut() => Handle, arguments.as_ptr() => *const *const u64
+        ))
+        .unwrap();
+        processors * each
     }
 
     /// Takes the bytes of each of the kernel's arguments.

@@ -11,6 +11,8 @@ use crate::{Gpu, rounding_upward};
 
 /// Set in the process that uses the device.
 const CHILD: &str = "VGPU_CONFORMANCE_CHILD";
+/// What a child prints if its device is a card, which has only one instruction set.
+const ON_A_CARD: &str = "the device is a GPU";
 const PATIENCE: Duration = Duration::from_secs(120);
 pub const ISAS: [(Isa, &str); 3] =
     [(Isa::Sse42, "sse4.2"), (Isa::Avx2, "avx2"), (Isa::Avx512, "avx512")];
@@ -20,14 +22,33 @@ pub const ISAS: [(Isa, &str); 3] =
 pub fn on_device(test: impl FnOnce(&Gpu)) -> Vec<String> {
     if env::var_os(CHILD).is_some() {
         // The driver's threads inherit the mode of the thread that starts them.
-        test(&rounding_upward(Gpu::open));
+        let gpu = rounding_upward(Gpu::open);
+        if !gpu.is_cpu() {
+            println!("{ON_A_CARD}");
+        }
+        test(&gpu);
         return Vec::new();
     }
     if let Ok(isa) = env::var("VGPU_ISA") {
         return vec![rerun(&isa)];
     }
     let best = Isa::detect().expect("the host is below x86-64-v2");
-    ISAS.iter().filter(|(isa, _)| *isa <= best).map(|(_, name)| rerun(name)).collect()
+    let mut printed = Vec::<String>::new();
+    for (_, name) in ISAS.iter().filter(|(isa, _)| *isa <= best) {
+        if !printed.iter().any(|text| text.contains(ON_A_CARD)) {
+            printed.push(rerun(name));
+        }
+    }
+    printed
+}
+
+/// As [`on_device`], for what CUDA leaves open and a CPU slice settles. A card skips it.
+pub fn on_cpu(test: impl FnOnce(&Gpu)) {
+    on_device(|gpu| {
+        if gpu.is_cpu() {
+            test(gpu);
+        }
+    });
 }
 
 fn rerun(isa: &str) -> String {

@@ -5,11 +5,13 @@
 //! This crate never links to the engine or the compiler.
 
 mod driver;
+mod image;
 mod isolate;
 mod table;
 
 pub use driver::{Gpu, Kernel, Launch, Refusal, rounding_upward};
-pub use isolate::{ISAS, on_device};
+pub use image::{Image, Kind, Sampling};
+pub use isolate::{ISAS, on_cpu, on_device};
 pub use table::{Input, Near, Outcome, Table};
 
 /// How every fixture's module starts.

@@ -258,7 +258,9 @@ impl<'m> Program<'m> {
     fn describe(&self, variable: &Variable) -> Result<wire::Variable> {
         if variable.ty.kind == Kind::Opaque {
             let name = variable.name;
-            return Err(unsupported(format!("`{name}`: texture and surface references are not supported")));
+            return Err(unsupported(format!(
+                "`{name}`: texture and surface references are not supported"
+            )));
         }
         let mut initial = variable.initial.clone();
         let mut pointers = Vec::new();

@@ -82,7 +82,10 @@ fn what_is_not_supported_fails_only_the_kernels_that_reach_it() {
     assert!(kernel(&module, "good", [1; 3]).is_ok());
     for (name, line) in [("direct", 2), ("calling", 1), ("unlinked", 3)] {
         let Failure { kind, message } = kernel(&module, name, [1; 3]).err().unwrap();
-        assert!(kind == Unsupported && message.starts_with(&format!("PTX line {line}:")), "{message}");
+        assert!(
+            kind == Unsupported && message.starts_with(&format!("PTX line {line}:")),
+            "{message}"
+        );
     }
     assert_eq!(inspected(&text.replace("ret;", "add.u32 1;")).unwrap_err().kind, Invalid);
 }

@@ -10,7 +10,7 @@ use crate::table;
 
 /// A 16-bit float, for which any NaN stands for any other.
 #[derive(Debug)]
-struct Short<F>(F);
+pub struct Short<F>(pub F);
 
 impl<F: Float + std::fmt::Debug> Outcome for Short<F> {
     const BITS: u32 = 16;
@@ -19,7 +19,7 @@ impl<F: Float + std::fmt::Debug> Outcome for Short<F> {
     }
 }
 
-fn round<From: FloatConvert<To>, To: Float>(value: From, mode: Round) -> To {
+pub fn round<From: FloatConvert<To>, To: Float>(value: From, mode: Round) -> To {
     value.convert_r(mode, &mut false).value
 }
 

@@ -1,15 +1,19 @@
 //! Tables of instructions, and a fixture for each way in which running CUDA on a CPU goes wrong.
 
 mod approx;
+mod asynchronous;
 mod bits;
 mod calls;
 mod convert;
 mod float;
+mod half;
 mod integer;
+mod matrix;
 mod memory;
 mod progress;
 mod registers;
 mod services;
+mod video;
 mod warp;
 
 use vgpu_conformance::{Table, on_device};

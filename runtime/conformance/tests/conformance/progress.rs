@@ -138,6 +138,27 @@ fn a_block_waits_for_earlier_blocks() {
     });
 }
 
+/// Three rounds of a barrier for the whole grid. After each, every block has added to the total.
+#[test]
+fn a_cooperative_grid_synchronises() {
+    on_device(|gpu| {
+        let ptx = module(
+            "",
+            "mov.u32 %r0, %nctaid.x; mov.u32 %r1, 0; setp.ne.u32 %p1, t, 0;
+             ROUND: add.u32 %r1, %r1, 1; mul.lo.u32 %r2, %r1, %r0; mad.wide.u32 %d0, %r1, 4, out;
+             red.global.add.u32 [%d0], 1; bar.sync 0; @%p1 bra PASSED;
+             fence.sc.gpu; red.release.gpu.global.add.u32 [out], 1;
+             POLL: ld.acquire.gpu.global.u32 %r3, [out]; setp.lt.u32 %p0, %r3, %r2; @%p0 bra POLL;
+             PASSED: bar.sync 0; ld.volatile.global.u32 %r4, [%d0]; red.global.min.u32 [%d0+12], %r4;
+             setp.lt.u32 %p0, %r1, 3; @%p0 bra ROUND;",
+        );
+        let buffer = gpu.upload(&[0, 0, 0, 0, !0, !0, !0]);
+        let blocks = gpu.load(&ptx).unwrap().start_cooperatively(96, buffer);
+        gpu.synchronize().unwrap();
+        assert_eq!(gpu.download(buffer, 7), [[3 * blocks].as_slice(), &[96 * blocks; 6]].concat());
+    });
+}
+
 /// The host and a kernel take turns. A load that was hoisted, or a store put off, would hang them.
 #[test]
 fn ordered_accesses_reach_the_host() {

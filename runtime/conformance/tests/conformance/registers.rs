@@ -1,6 +1,6 @@
 //! Registers under divergent control flow, and the predefined ones.
 
-use vgpu_conformance::{Launch, module, on_device};
+use vgpu_conformance::{Launch, module, on_cpu, on_device};
 
 #[test]
 fn registers_are_untyped_and_keep_the_lanes_that_are_not_written() {
@@ -20,7 +20,7 @@ fn registers_are_untyped_and_keep_the_lanes_that_are_not_written() {
 /// PTX leaves this open, so on a GPU it may fail.
 #[test]
 fn an_unwritten_register_is_zero() {
-    on_device(|gpu| {
+    on_cpu(|gpu| {
         let body = "setp.lt.u32 %p0, t, 9; @%p0 mov.u32 %r0, 4; st.global.u32 [mine], %r0;";
         gpu.each_thread(&module("", body), Launch::new(3, 64), |g| 4 * u32::from(g % 64 < 9));
     });
@@ -138,5 +138,22 @@ fn a_thread_knows_its_place_in_the_grid() {
         );
         let launch = Launch { grid: [2, 3, 4], block: [5, 3, 2], dynamic_shared_bytes: 256 };
         gpu.each_thread(&ptx, launch, |g| 4 * g + 256);
+    });
+}
+
+#[test]
+fn a_register_of_128_bits_is_moved_whole_and_in_halves() {
+    on_device(|gpu| {
+        let ptx = module(
+            "",
+            ".reg .b128 q<2>; ld.global.b128 q0, [out]; mov.b128 {%d0, %d1}, q0;
+             mov.b128 q0, {%d1, %d0}; mov.b128 q1, q0; st.global.b128 [out+16], q1;",
+        );
+        let found = gpu.try_run(
+            &ptx.replacen("8.0", "8.3", 1),
+            Launch::new(1, 1),
+            &[1, 2, 3, 4, 0, 0, 0, 0],
+        );
+        assert_eq!(found, Ok(vec![1, 2, 3, 4, 3, 4, 1, 2]));
     });
 }

@@ -28,6 +28,7 @@
 #include "device/pow.h"
 #include "device/rounding.h"
 #include "device/sync.h"
+#include "device/texture.h"
 #include "device/trig.h"
 #include "device/vector_float.h"
 #include "device/vector_int.h"

@@ -22,6 +22,8 @@ programs! {
     groups "-std=c++11",
     intrinsics "-std=c++11",
     math "-O0",
+    matrices "-std=c++11 -arch=sm_80",
     memory "-std=c++20",
+    short_floats "-std=c++11 -arch=sm_80",
     streams "--default-stream per-thread",
 }

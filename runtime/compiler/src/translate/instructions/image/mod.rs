@@ -40,7 +40,9 @@ struct Image<'e> {
 impl<'e> Image<'e> {
     fn new(step: &mut Step<'_, 'e>, handle: &Operand) -> Result<Self> {
         if matches!(handle, Operand::Variable(..)) {
-            return Err(unsupported("texture and surface references are not supported; use objects"));
+            return Err(unsupported(
+                "texture and surface references are not supported; use objects",
+            ));
         }
         let handle = step.read(handle, HANDLE)?;
         let [format, channels] = [offset_of!(Texture, format), offset_of!(Texture, channels)]
@@ -121,7 +123,8 @@ impl<'e> Location<'e> {
         };
         let first = usize::from(geometry.starts_with('a'));
         let count = ["1d", "2d"].iter().position(|end| geometry.ends_with(end)).unwrap_or(2) + 1;
-        let given = parts.get(first..first + count).ok_or_else(|| invalid("too few coordinates"))?;
+        let given =
+            parts.get(first..first + count).ok_or_else(|| invalid("too few coordinates"))?;
         Ok(Location {
             image: Image::new(step, handle)?,
             layer: (first == 1).then(|| step.read(&parts[0], B32)).transpose()?,

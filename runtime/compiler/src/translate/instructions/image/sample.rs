@@ -173,10 +173,13 @@ fn is_word(ty: Type) -> bool {
 pub fn sample(step: &mut Step) -> Result {
     let e = step.e;
     step.require(&["v4", "v2"])?;
-    let to = step.ty(|ty| is_word(ty) || matches!(ty.kind, Kind::Float | Kind::FloatPair) && ty.bits <= 32)?;
+    let to = step.ty(|ty| {
+        is_word(ty) || matches!(ty.kind, Kind::Float | Kind::FloatPair) && ty.bits <= 32
+    })?;
     let from = step.ty(|ty| ty == F32 || is_signed(ty) && ty.bits == 32)?;
     let location = Location::take(step, 1, from)?;
-    let (image, sampler) = (location.image, Sampler::new(&location, [!is_integer(to), from == F32]));
+    let (image, sampler) =
+        (location.image, Sampler::new(&location, [!is_integer(to), from == F32]));
     let (first, mode) = (image.first_level(), step.one_of(&["base", "level", "grad"]));
     let detail = match mode {
         None | Some("base") => None,
@@ -195,9 +198,11 @@ pub fn sample(step: &mut Step) -> Result {
         None if from != F32 => sampler.reader.texel(&first, &sampler.coordinates, sampler.slice),
         None => sampler.filter(&first),
         Some(detail) => {
-            let [least, greatest] = [0, 1].map(|at| image.word(offset_of!(Texture, level_clamp), at));
+            let [least, greatest] =
+                [0, 1].map(|at| image.word(offset_of!(Texture, level_clamp), at));
             let detail = detail.fadd(image.word(offset_of!(Texture, level_bias), 0));
-            let detail = detail.fmin(greatest).fmax(least).fmax(0.0).fmin(float(image.last_level()));
+            let detail =
+                detail.fmin(greatest).fmax(least).fmax(0.0).fmin(float(image.last_level()));
             let linear = image.has(flags::LINEAR_LEVELS) & u64::from(!is_integer(to));
             let place = Between::new(detail.fadd(0.5), linear);
             e.repeat(linear.select(e.word(2), 1), &[e.word(0); 4], |second, sums| {
@@ -223,7 +228,8 @@ pub fn gather(step: &mut Step) -> Result {
     step.require(&["v4"])?;
     let (to, from) = (step.ty(is_word)?, step.ty(|ty| ty == F32)?);
     let location = Location::take(step, 1, from)?;
-    let (sampler, grid) = (Sampler::new(&location, [to == F32, true]), location.image.first_level());
+    let (sampler, grid) =
+        (Sampler::new(&location, [to == F32, true]), location.image.first_level());
     let places = sampler.places(&grid, e.truth(true));
     if places.len() != 2 {
         return Err(invalid("it takes only textures of two dimensions"));

@@ -22,7 +22,8 @@ pub fn surface(step: &mut Step) -> Result {
     let mut last = grid.extent.map(|extent| extent - 1);
     last[0] = (grid.extent[0] << image.texel_shift) - u64::from(ty.bytes() * u32::from(length));
     let clamped = [0, 1, 2].map(|axis| at[axis].smin(last[axis]).smax(0));
-    let mut inside = (0..3).fold(!last[0].is_negative(), |all, axis| all & clamped[axis].eq(at[axis]));
+    let mut inside =
+        (0..3).fold(!last[0].is_negative(), |all, axis| all & clamped[axis].eq(at[axis]));
     match step.one_of(&["trap", "clamp", "zero"]) {
         Some("zero") => {}
         Some("clamp") => inside = !last[0].is_negative(),

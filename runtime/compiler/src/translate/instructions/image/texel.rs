@@ -10,7 +10,8 @@ use crate::ir::{Convert, Ty};
 use crate::translate::emit::Val;
 
 /// A fit of the curved part of sRGB's transfer function.
-const SRGB: [f64; 7] = [0.00089908672, 0.033661925, 0.50634455, 0.73764216, -0.47372408, 0.26137484, -0.06619829];
+const SRGB: [f64; 7] =
+    [0.00089908672, 0.033661925, 0.50634455, 0.73764216, -0.47372408, 0.26137484, -0.06619829];
 
 /// What an axis does with an index outside the texture. Otherwise it clamps.
 #[derive(Clone, Copy)]

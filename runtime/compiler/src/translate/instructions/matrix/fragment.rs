@@ -66,7 +66,8 @@ pub(super) fn transfer<'e>(step: &mut Step<'_, 'e>, stores: bool) -> Result {
         _ => step.e.word(if adjacent { across * 4 * run } else { rows } as u32),
     };
     // One access moves a whole register where its numbers are adjacent, and otherwise one number.
-    let piece = if adjacent { Some(element.register_ty()) } else { ty_of_bits(element.bits as u32) };
+    let piece =
+        if adjacent { Some(element.register_ty()) } else { ty_of_bits(element.bits as u32) };
     let piece = piece.filter(|&ty| ty != Ty::I1);
     let piece = piece.ok_or_else(|| invalid("this type takes A by rows and B by columns"))?;
     let (e, lane, down) = (step.e, step.e.lane(), rows / 8);

@@ -62,9 +62,10 @@ struct Element {
 
 impl Element {
     fn take(step: &mut Step) -> Result<Element> {
-        let known = [("f16", 16), ("bf16", 16), ("tf32", 32), ("f32", 32), ("f64", 64), ("s32", 32)]
-            .into_iter()
-            .chain([("s8", 8), ("u8", 8), ("s4", 4), ("u4", 4), ("b1", 1)]);
+        let known =
+            [("f16", 16), ("bf16", 16), ("tf32", 32), ("f32", 32), ("f64", 64), ("s32", 32)]
+                .into_iter()
+                .chain([("s8", 8), ("u8", 8), ("s4", 4), ("u4", 4), ("b1", 1)]);
         let read = |word: &str| known.clone().find(|(name, _)| *name == word);
         let (name, bits) =
             step.take(read).ok_or_else(|| unsupported("a type is missing, or not supported"))?;

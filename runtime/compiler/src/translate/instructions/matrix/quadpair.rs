@@ -14,7 +14,11 @@ fn fetch<'e>(held: &[Val<'e>], lane: Val<'e>, place: Val<'e>) -> Val<'e> {
     })
 }
 
-pub(super) fn mma<'e>(step: &mut Step<'_, 'e>, layouts: [&str; 2], [d, a, b, c]: [Element; 4]) -> Result {
+pub(super) fn mma<'e>(
+    step: &mut Step<'_, 'e>,
+    layouts: [&str; 2],
+    [d, a, b, c]: [Element; 4],
+) -> Result {
     if c != d {
         return Err(unsupported("C and D of different types are not supported in this shape"));
     }
