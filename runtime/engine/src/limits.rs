@@ -2,7 +2,7 @@
 
 pub use vgpu_abi::{MAX_BLOCK_THREADS, WARP};
 
-pub const COMPUTE_CAPABILITY: (u32, u32) = (7, 5);
+pub const COMPUTE_CAPABILITY: (u32, u32) = (8, 0);
 pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 /// Static and dynamic shared memory that a block gets without asking for more.
