@@ -42,7 +42,7 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
-dist: build-all put-cli put-compiler put-driver put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
+dist: build-all put-cli put-compiler put-driver put-gate put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
 
 image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
@@ -79,6 +79,8 @@ build-plugin: setup-build
 # Cargo cannot name one library of a workspace, so these two pick their own features.
 build-driver: setup-build
 	cargo build --release --package vgpu-driver
+build-gate: setup-build
+	cargo build --release --package vgpu-gate --package vgpu-nvml-gate --package vgpu-nvml-cpu
 build-cudart: setup-build
 	cargo build --release --package vgpu-cudart
 build-headers:
@@ -95,6 +97,11 @@ put-plugin:
 put-driver:
 	@$(PUT) $(RELEASE)/libvgpu_driver.so dist/lib/libcuda.so.1
 	@ln -sf libcuda.so.1 dist/lib/libcuda.so
+put-gate:
+	@$(PUT) $(RELEASE)/libvgpu_nvml_cpu.so dist/lib/libnvidia-ml.so.1
+	@$(PUT) $(RELEASE)/libvgpu_nvml_gate.so dist/lib/gate/libnvidia-ml.so.1
+	@$(PUT) $(RELEASE)/libvgpu_gate.so dist/lib/gate/libcuda.so.1
+	@ln -sf libcuda.so.1 dist/lib/gate/libcuda.so
 # The archive's debug information and bitcode would add megabytes to every user's program.
 put-cudart:
 	@objcopy --strip-debug -R .llvmbc -R .llvmcmd $(RELEASE)/libcudart.a $(RELEASE)/libcudart-stripped.a

@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use vgpu_grant::Backend;
 use vgpu_runtime::{Device, LaunchConfig};
 use vgpu_toolkit::PtxOptions;
 
@@ -22,9 +23,17 @@ const MAIN: &str = "int main() {
 
 pub fn main(options: &DeviceOptions) -> Result<ExitCode> {
     let entered = options.enter();
+    let on_card = match options.grant() {
+        Ok(grant) => grant.is_none_or(|grant| grant.backend == Backend::Gpu),
+        Err(_) => false,
+    };
     let device = stage(
         "device",
-        "keep bin/, lib/, libexec/ and include/ in one folder, or name that folder in VGPU_HOME",
+        if on_card {
+            "check that nvidia-smi works on the node, and that the slice has room for a context"
+        } else {
+            "keep bin/, lib/, libexec/ and include/ in one folder, or name that folder in VGPU_HOME"
+        },
         entered.and_then(|()| open(options)),
     );
     let ptx = stage(
@@ -35,7 +44,11 @@ pub fn main(options: &DeviceOptions) -> Result<ExitCode> {
     let kernel = device.zip(ptx).and_then(|(device, ptx)| {
         stage(
             "kernel",
-            "check that libexec/vgpu-compile is beside lib/ and may be executed",
+            if on_card {
+                "check that the driver's libnvidia-ptxjitcompiler.so.1 is on the loader's path"
+            } else {
+                "check that libexec/vgpu-compile is beside lib/ and may be executed"
+            },
             launch(&device, &ptx),
         )
     });
@@ -62,7 +75,13 @@ fn open(options: &DeviceOptions) -> Result<(Device, String)> {
     // The driver has only an error code for a bad grant.
     options.grant()?;
     let device = Device::new(0)?;
-    let name = device.properties().name.clone();
+    let properties = device.properties();
+    if let Some(cause) =
+        vgpu_grant::too_old(properties.compute_capability, properties.driver_version)
+    {
+        bail!(cause);
+    }
+    let name = properties.name.clone();
     Ok((device, name))
 }
 

@@ -6,6 +6,7 @@
 
 mod doctor;
 mod expr;
+mod gate;
 mod info;
 mod inspect;
 mod manifest;
@@ -37,7 +38,7 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
-    /// Run a program on a CPU slice of this machine
+    /// Run a program on a slice of this machine's CPU, or of a card
     Exec {
         #[command(flatten)]
         limits: Limits,

@@ -1,4 +1,4 @@
-//! Giving a process a CPU slice of this machine. In a pod, the kubelet has already given it one.
+//! Giving a process a slice of this machine. In a pod, the kubelet has already given it one.
 
 use std::env;
 use std::ffi::OsString;
@@ -11,19 +11,22 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use vgpu_grant::{
-    GRANT_PATH, Grant, MEMORY_VAR, SPILL_DIR_VAR, SPILL_VAR, THREADS_VAR, parse_bytes,
+    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, SPILL_DIR_VAR, SPILL_VAR, THREADS_VAR,
+    parse_bytes,
 };
 use vgpu_toolkit::Toolkit;
+
+use crate::gate::{self, Gate};
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 #[derive(Args)]
 pub struct Limits {
-    /// The slice's device memory, such as 256Mi [default: half of the machine's]
+    /// The slice's device memory, such as 256Mi [default: half of the machine's, or all of a card's]
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     memory: Option<u64>,
     /// More device memory, on disk, such as 2Gi [default: none]
-    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes, conflicts_with = "driver")]
     spill: Option<u64>,
     /// The folder on a disk for --spill [default: /var/tmp]
     #[arg(long, value_name = "DIR")]
@@ -31,6 +34,8 @@ pub struct Limits {
     /// The slice's worker threads [default: one for each CPU]
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroU32>,
+    #[command(flatten)]
+    gate: Gate,
 }
 
 #[derive(Args)]
@@ -38,7 +43,7 @@ pub struct DeviceOptions {
     #[command(flatten)]
     limits: Limits,
     /// Use the machine's own libcuda.so.1, such as NVIDIA's, and not a CPU slice
-    #[arg(long, conflicts_with_all = ["memory", "spill", "spill_dir", "threads"])]
+    #[arg(long, conflicts_with_all = ["memory", "spill", "spill_dir", "threads", "driver"])]
     system_driver: bool,
 }
 
@@ -48,28 +53,44 @@ pub fn in_pod() -> bool {
 
 impl Limits {
     /// The variables that put a process on the slice, less those that this process already has.
-    fn missing_env(&self) -> Result<Vec<(&'static str, OsString)>> {
+    fn missing_env(&self, ledger: Option<PathBuf>) -> Result<Vec<(&'static str, OsString)>> {
         let mut vars = Vec::new();
-        vars.extend(self.memory.map(|bytes| (MEMORY_VAR, bytes.to_string().into())));
         vars.extend(self.spill.map(|bytes| (SPILL_VAR, bytes.to_string().into())));
         let spill_dir = self.spill_dir.as_ref().map(std::path::absolute).transpose()?;
         vars.extend(spill_dir.map(|folder| (SPILL_DIR_VAR, folder.into())));
         vars.extend(self.threads.map(|count| (THREADS_VAR, count.to_string().into())));
-        if !in_pod() {
-            vars.push((LIBRARY_PATH, library_path()?));
+        if let Some(driver) = &self.gate.driver {
+            ensure!(!in_pod(), "--driver is for use outside a pod, and this one has its slice");
+            vars.push((GATE_VAR, self.gate.grant(self.memory, ledger)));
+            vars.push((LIBRARY_PATH, library_path(&gate::folders(driver)?)?));
+        } else {
+            vars.extend(self.memory.map(|bytes| (MEMORY_VAR, bytes.to_string().into())));
+            vars.extend(ledger.map(|path| (LEDGER_VAR, path.into())));
+            if !in_pod() && !gate::is_entered() {
+                vars.push((LIBRARY_PATH, library_path(&[Toolkit::locate()?.lib()])?));
+            }
         }
         vars.retain(|(name, value)| env::var_os(name).as_ref() != Some(value));
         Ok(vars)
     }
+
+    /// A ledger for a command and its children to share, unless they are in a slice already.
+    fn new_ledger(&self) -> Result<Option<PathBuf>> {
+        let inherited = env::var_os(LEDGER_VAR).filter(|path| !path.is_empty());
+        let in_slice = gate::is_entered()
+            || inherited.is_some_and(|path| !vgpu_ledger::is_orphaned(path.as_ref()));
+        let needed = !in_pod() && (self.gate.driver.is_some() || !in_slice);
+        needed.then(vgpu_ledger::create_for_children).transpose().context("cannot make a ledger")
+    }
 }
 
 /// The loader's search path with our libraries first.
-fn library_path() -> Result<OsString> {
-    let lib = Toolkit::locate()?.lib();
+fn library_path(ours: &[PathBuf]) -> Result<OsString> {
+    let lib = &ours[0];
     ensure!(lib.join("libcuda.so.1").is_file(), "there is no libcuda.so.1 in {}", lib.display());
     let old = env::var_os(LIBRARY_PATH).filter(|path| !path.is_empty());
-    let others = old.iter().flat_map(env::split_paths).filter(|folder| *folder != lib);
-    env::join_paths([lib.clone()].into_iter().chain(others))
+    let others = old.iter().flat_map(env::split_paths).filter(|folder| !ours.contains(folder));
+    env::join_paths(ours.iter().cloned().chain(others))
         .with_context(|| format!("the loader cannot search {}", lib.display()))
 }
 
@@ -77,7 +98,7 @@ impl DeviceOptions {
     /// Puts this process on the slice. The loader reads its path only when a process starts, so
     /// this may start the command line again in place, and should come before any output.
     pub fn enter(&self) -> Result<()> {
-        let vars = if self.system_driver { Vec::new() } else { self.limits.missing_env()? };
+        let vars = if self.system_driver { Vec::new() } else { self.limits.missing_env(None)? };
         if vars.is_empty() {
             return Ok(());
         }
@@ -89,6 +110,9 @@ impl DeviceOptions {
 
     /// The limits of the slice, if the device is one.
     pub fn grant(&self) -> Result<Option<Grant>> {
+        if gate::is_entered() && !in_pod() {
+            return Ok(Some(Grant::load_for_gate()?));
+        }
         Ok((in_pod() || !self.system_driver).then(Grant::load).transpose()?)
     }
 }
@@ -99,8 +123,8 @@ pub fn exec(
     command: &[OsString],
     vars: Vec<(&str, OsString)>,
 ) -> Result<ExitCode> {
-    let error =
-        Command::new(&command[0]).args(&command[1..]).envs(vars).envs(limits.missing_env()?).exec();
+    let slice = limits.missing_env(limits.new_ledger()?)?;
+    let error = Command::new(&command[0]).args(&command[1..]).envs(vars).envs(slice).exec();
     eprintln!("error: cannot run {}: {error}", command[0].display());
     // A shell's codes for the same faults.
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod cgroup;
+mod gate;
 mod machine;
 mod quantity;
 
@@ -16,6 +17,7 @@ use std::{fmt, fs, io};
 use serde::{Deserialize, Serialize};
 
 pub use cgroup::Cgroup;
+pub use gate::{GATE_VAR, too_old, uuid_text};
 use machine::Machine;
 pub use quantity::{QuantityError, parse_bytes, parse_cpu_millis};
 
@@ -112,6 +114,8 @@ pub enum Error {
     Memory(QuantityError),
     #[error("{THREADS_VAR}: {0:?} is not a whole number of at least 1")]
     Threads(String),
+    #[error("no card is granted to this process. Outside a pod, use `vgpu exec --driver FILE`")]
+    NoCard,
 }
 
 impl Grant {

@@ -1,0 +1,165 @@
+//! Contexts: what each costs by existing, and what ends with it.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use vgpu_cuda::*;
+
+use crate::real::{self, get};
+use crate::slice::{Card, Slice};
+use crate::{Handle, Result, lock, report};
+
+const DEFAULT_STACK: u64 = 1024;
+const DEFAULT_HEAP: u64 = 8 << 20;
+
+/// The context whose end frees an allocation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner {
+    /// Or a green context, which is a part of it.
+    Primary(CUdevice),
+    Created(Handle),
+}
+
+#[derive(Default)]
+pub struct Contexts {
+    live: Mutex<HashMap<Owner, Context>>,
+    /// Held while a context starts or ends.
+    turn: Mutex<()>,
+}
+
+#[derive(Clone, Copy)]
+struct Context {
+    card: &'static Card,
+    stack: u64,
+    heap: u64,
+    retains: u32,
+}
+
+impl Context {
+    fn new(card: &'static Card) -> Self {
+        Self { card, stack: DEFAULT_STACK, heap: DEFAULT_HEAP, retains: 0 }
+    }
+
+    /// The driver does not say what a context holds, and the card's free memory moves with the
+    /// neighbours. It is a stack for each resident thread, and about 1 KiB more for each.
+    fn bytes(&self) -> u64 {
+        let stacks = self.card.resident_threads.saturating_mul(self.stack.saturating_add(1024));
+        stacks.saturating_add(self.heap.saturating_sub(DEFAULT_HEAP))
+    }
+}
+
+impl Slice {
+    pub fn owner(&self, context: Handle, card: &Card) -> Owner {
+        let created = lock(&self.contexts.live).contains_key(&Owner::Created(context));
+        if created { Owner::Created(context) } else { Owner::Primary(card.device) }
+    }
+
+    pub fn create_context(
+        &'static self,
+        device: CUdevice,
+        create: impl FnOnce() -> Result<Handle>,
+    ) -> Result {
+        let _turn = lock(&self.contexts.turn);
+        let (context, handle) = self.start(device, create)?;
+        lock(&self.contexts.live).insert(Owner::Created(handle), context);
+        Ok(())
+    }
+
+    pub fn retain_primary(
+        &'static self,
+        device: CUdevice,
+        call: impl FnOnce() -> Result,
+    ) -> Result {
+        let (_turn, owner) = (lock(&self.contexts.turn), Owner::Primary(device));
+        let known = lock(&self.contexts.live).get(&owner).copied();
+        let context = match known {
+            Some(context) => call().map(|()| context)?,
+            None => self.start(device, call)?.0,
+        };
+        lock(&self.contexts.live).entry(owner).or_insert(context).retains += 1;
+        Ok(())
+    }
+
+    fn start<T>(
+        &'static self,
+        device: CUdevice,
+        call: impl FnOnce() -> Result<T>,
+    ) -> Result<(Context, T)> {
+        let card = self.card(device).inspect_err(|_| {
+            if (0..get(real::cuDeviceGetCount).unwrap_or(0)).contains(&device) {
+                report(format!("device {device} is not a part of this slice"));
+            }
+        })?;
+        let context = Context::new(card);
+        if context.bytes() > card.limit {
+            let [needed, limit] = [context.bytes(), card.limit].map(|bytes| bytes >> 20);
+            report(format!("a context takes {needed} MiB of this card, and the slice has {limit}"));
+        }
+        Ok((context, self.charged(card, context.bytes(), call)?))
+    }
+
+    pub fn release_primary(&self, device: CUdevice, call: impl FnOnce() -> Result) -> Result {
+        let (_turn, owner) = (lock(&self.contexts.turn), Owner::Primary(device));
+        let retains = lock(&self.contexts.live).get_mut(&owner).map_or(0, |context| {
+            context.retains = context.retains.saturating_sub(1);
+            context.retains
+        });
+        if retains == 0 {
+            self.forget_lanes(|lane| lane.owner == owner);
+        }
+        call()?;
+        self.settle_primary(device);
+        Ok(())
+    }
+
+    pub fn reset_primary(&self, device: CUdevice, call: impl FnOnce() -> Result) -> Result {
+        let _turn = lock(&self.contexts.turn);
+        self.empty(Owner::Primary(device), call)?;
+        self.settle_primary(device);
+        Ok(())
+    }
+
+    pub fn destroy_context(&self, context: Handle, call: impl FnOnce() -> Result) -> Result {
+        let _turn = lock(&self.contexts.turn);
+        self.empty(Owner::Created(context), call)?;
+        self.end(Owner::Created(context));
+        Ok(())
+    }
+
+    /// Makes a call that frees all that `owner` has.
+    fn empty(&self, owner: Owner, call: impl FnOnce() -> Result) -> Result {
+        self.forget_lanes(|lane| lane.owner == owner);
+        self.wipe_all(owner);
+        call()?;
+        self.release_all(owner);
+        Ok(())
+    }
+
+    fn settle_primary(&self, device: CUdevice) {
+        if get(|active| real::cuDevicePrimaryCtxGetState(device, &mut 0, active)) == Ok(0) {
+            self.release_all(Owner::Primary(device));
+            self.end(Owner::Primary(device));
+        }
+    }
+
+    fn end(&self, owner: Owner) {
+        if let Some(context) = lock(&self.contexts.live).remove(&owner) {
+            context.card.account.release(context.bytes());
+        }
+    }
+
+    pub fn set_limit(&self, limit: CUlimit, value: u64, call: impl FnOnce() -> Result) -> Result {
+        let _turn = lock(&self.contexts.turn);
+        let owner = self.owner(real::current_context()?, self.current_card()?);
+        let Some(old) = lock(&self.contexts.live).get(&owner).copied() else { return call() };
+        let new = match limit {
+            CU_LIMIT_STACK_SIZE => Context { stack: value, ..old },
+            CU_LIMIT_MALLOC_HEAP_SIZE => Context { heap: value, ..old },
+            _ => old,
+        };
+        self.charged(old.card, new.bytes().saturating_sub(old.bytes()), call)?;
+        old.card.account.release(old.bytes().saturating_sub(new.bytes()));
+        lock(&self.contexts.live).insert(owner, new);
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! A stream that the program has launched in.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use vgpu_cuda::*;
+
+use super::clock::PATIENCE;
+use crate::context::Owner;
+use crate::real::{self, get};
+use crate::slice::Card;
+use crate::{Handle, Result, lock};
+
+/// Batches of launches are sized to take about this long.
+const BATCH_TIME: std::ops::Range<Duration> = Duration::from_millis(3)..Duration::from_millis(12);
+const LARGEST_BATCH: u32 = 128;
+
+pub struct Lane {
+    pub stream: Handle,
+    pub context: Handle,
+    pub owner: Owner,
+    pub card: &'static Card,
+    /// Whether it may hold work that has not ended.
+    pub pending: AtomicBool,
+    /// Follows the last launch, at times when the stream itself cannot be asked.
+    tail: Mutex<Event>,
+    left_in_batch: AtomicU32,
+    batches: Mutex<Batches>,
+}
+
+struct Batches {
+    size: u32,
+    began: Option<Instant>,
+    /// The ends of the last two, the older first.
+    ends: [Event; 2],
+}
+
+impl Lane {
+    pub fn new(stream: Handle, context: Handle, owner: Owner, card: &'static Card) -> Self {
+        let (pending, tail, left_in_batch) = Default::default();
+        let batches = Mutex::new(Batches { size: 1, began: None, ends: Default::default() });
+        Self { stream, context, owner, card, pending, tail, left_in_batch, batches }
+    }
+
+    pub fn record_tail(&self) {
+        _ = lock(&self.tail).record(self);
+    }
+
+    pub fn query_tail(&self) -> Result {
+        lock(&self.tail).query()
+    }
+
+    /// Time is charged only as it is used, and the host could queue minutes of work before that.
+    /// This keeps it at most two batches ahead of the card, and so never leaves the card idle.
+    #[inline]
+    pub fn pace(&self) {
+        if self.left_in_batch.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).is_err() {
+            self.start_batch();
+        }
+    }
+
+    #[cold]
+    fn start_batch(&self) {
+        let mut batches = lock(&self.batches);
+        batches.ends.swap(0, 1);
+        _ = batches.ends[1].record(self);
+        let arrived = Instant::now();
+        while batches.ends[0].query() == Err(CUDA_ERROR_NOT_READY) && arrived.elapsed() < PATIENCE {
+            sleep(Duration::from_micros(50).max(arrived.elapsed() / 16));
+        }
+        let timed = batches.began.replace(Instant::now()).filter(|_| batches.ends[0].0 != 0);
+        batches.size = match timed.map(|began| began.elapsed()) {
+            Some(time) if time < BATCH_TIME.start => (batches.size * 2).min(LARGEST_BATCH),
+            Some(time) if time > BATCH_TIME.end => (batches.size / 2).max(1),
+            _ => batches.size,
+        };
+        self.left_in_batch.store(batches.size - 1, Relaxed);
+    }
+}
+
+/// Made when it is first recorded.
+#[derive(Default)]
+struct Event(Handle);
+
+impl Event {
+    fn record(&mut self, lane: &Lane) -> Result {
+        real::in_context(lane.context, || {
+            if self.0 == 0 {
+                self.0 = get(|event| real::cuEventCreate(event, CU_EVENT_DISABLE_TIMING.0))?;
+            }
+            real::cuEventRecord(self.0, lane.stream)
+        })
+    }
+
+    fn query(&self) -> Result {
+        if self.0 == 0 { Ok(()) } else { real::cuEventQuery(self.0) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.0 != 0 {
+            _ = real::cuEventDestroy_v2(self.0);
+        }
+    }
+}

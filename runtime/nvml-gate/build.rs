@@ -1,0 +1,6 @@
+#[path = "../gate/build/front.rs"]
+mod front;
+
+fn main() {
+    front::link("nvidia-ml");
+}
