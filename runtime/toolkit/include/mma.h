@@ -48,6 +48,14 @@ template <> struct Number<experimental::precision::u4> : Storage<unsigned, 8> {}
 template <> struct Number<experimental::precision::s4> : Storage<int, 8> {};
 template <> struct Number<experimental::precision::b1> : Storage<unsigned, 32> {};
 
+// To clang a product is one instruction, so `#pragma unroll` would make thousands of them, which
+// take minutes to compile for a CPU. It prices this comment at one for each semicolon, and so stops
+// unrolling at about 64 products.
+#define __VGPU_FOUR(text) text text text text
+__VGPU_DEVICE void weigh() {
+  asm volatile("/*" __VGPU_FOUR(__VGPU_FOUR(__VGPU_FOUR(__VGPU_FOUR(";x")))) "*/");
+}
+
 template <class _Layout> __host__ __device__ constexpr int by_columns() { return __is_same(_Layout, col_major); }
 }
 
@@ -117,6 +125,7 @@ __VGPU_DEVICE void fill_fragment(fragment<_Use, _M, _N, _K, _T, _Layout>& f,
     __VGPU_WMMA_WORDS(CWord, __c, c);                                                           \
     DWord __d[sizeof d / sizeof(DWord)];                                                        \
     call;                                                                                       \
+    __detail::weigh();                                                                          \
     __builtin_memcpy(&d, __d, sizeof d);                                                        \
     __detail::saturate(d, __finite);                                                            \
   }
