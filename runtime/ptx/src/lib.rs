@@ -9,6 +9,7 @@ mod body;
 mod constant;
 mod declare;
 mod lex;
+mod link;
 mod operand;
 mod parser;
 mod scope;
@@ -16,6 +17,7 @@ mod scope;
 mod tests;
 mod tree;
 
+pub use link::{EMBEDDED, LinkError, SYSTEM_CALLS, embedded, link};
 pub use tree::*;
 
 /// The longest text, and the most bytes that a module's initialisers may fill.
