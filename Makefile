@@ -29,7 +29,7 @@ help: ## List the targets
 demo: dist-cli dist-compiler dist-driver dist-headers ## Run a heat simulation, with no cluster
 	dist/bin/vgpu run manifests/examples/heat.yaml --output-dir out/heat
 
-test: lint dist ## Lint and run every test
+test: lint dist setup-clients ## Lint and run every test
 	cargo test --release --workspace --no-fail-fast
 	e2e/run
 
@@ -42,7 +42,7 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
-dist: build-all put-cli put-compiler put-driver put-gate put-cudart put-headers put-operator put-plugin ## Build a relocatable dist/
+dist: build-all put-cli put-compiler put-driver put-gate put-cudart put-nvrtc put-headers put-operator put-plugin ## Build a relocatable dist/
 
 image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
@@ -59,7 +59,7 @@ bench: dist-cli dist-compiler dist-driver dist-headers setup-bench ## Measure ev
 clean: ## Delete what was built, and keep the tools
 	rm -rf target dist out
 
-# One part of dist/: dist-cli, dist-compiler, dist-driver, dist-cudart, dist-headers, dist-operator
+# One part of dist/: dist-cli, dist-compiler, dist-driver, dist-cudart, dist-nvrtc, dist-headers, dist-operator
 # or dist-plugin.
 dist-%: build-% put-% ;
 
@@ -83,11 +83,14 @@ build-gate: setup-build
 	cargo build --release --package vgpu-gate --package vgpu-nvml-gate --package vgpu-nvml-cpu
 build-cudart: setup-build
 	cargo build --release --package vgpu-cudart
-build-headers:
+build-nvrtc: setup-build
+	cargo build --release --package vgpu-nvrtc
+build-headers: setup-build
 
 put-cli:
 	@$(PUT) $(RELEASE)/vgpu dist/bin/vgpu
 	@ln -sf vgpu dist/bin/kubectl-vgpu
+	@ln -sf vgpu dist/bin/nvcc
 put-compiler:
 	@$(PUT) $(RELEASE)/vgpu-compile dist/libexec/vgpu-compile
 put-operator:
@@ -107,5 +110,18 @@ put-cudart:
 	@objcopy --strip-debug -R .llvmbc -R .llvmcmd $(RELEASE)/libcudart.a $(RELEASE)/libcudart-stripped.a
 	@$(PUT) $(RELEASE)/libcudart-stripped.a dist/lib/libcudart.a
 	@$(PUT) $(RELEASE)/libcudart.so dist/lib/libcudart.so
-put-headers:
+put-nvrtc:
+	@$(PUT) $(RELEASE)/libvgpu_nvrtc.so dist/lib/libnvrtc.so.12
+	@for name in so so.11.2 so.13; do ln -sf libnvrtc.so.12 dist/lib/libnvrtc.$$name; done
+put-headers: dist/lib/cccl toolkit-names
 	@$(PUT) runtime/toolkit/include dist/include
+
+dist/lib/cccl: .tools/cccl/version
+	@rm -rf $@ && mkdir -p $(@D) && cp -r .tools/cccl $@
+
+# The names by which Makefiles and CMake look for the parts of a CUDA toolkit. The device runtime
+# is in the driver, so its archive is empty.
+toolkit-names:
+	@mkdir -p dist/lib/stubs && ln -sfn lib dist/lib64 && ln -sf ../libcuda.so.1 dist/lib/stubs/libcuda.so
+	@ln -sf libcudart.a dist/lib/libcudart_static.a && ln -sf libcudart.so dist/lib/libcudart.so.12
+	@[ -e dist/lib/libcudadevrt.a ] || ar rc dist/lib/libcudadevrt.a

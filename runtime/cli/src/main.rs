@@ -15,6 +15,7 @@ mod slice;
 
 use std::env;
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -66,6 +67,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if env::args_os().next().is_some_and(|program| Path::new(&program).ends_with("nvcc")) {
+        return vgpu_toolkit::cc::main(env::args_os().skip(1).collect());
+    }
     let outcome = match Cli::parse().command {
         // Read again, since clap drops a `--`.
         Command::Cc { .. } => Ok(vgpu_toolkit::cc::main(env::args_os().skip(2).collect())),

@@ -16,8 +16,15 @@ use crate::{Error, MAX_BYTES};
 use items::{Item, Kind, Linkage, Unit, Use};
 
 /// Functions that the driver supplies to a module.
-pub const SYSTEM_CALLS: &[&str] =
-    &["vprintf", "malloc", "free", "__assertfail", "__cxa_pure_virtual", "__cxa_deleted_virtual", "cudaGraphSetConditional"];
+pub const SYSTEM_CALLS: &[&str] = &[
+    "vprintf",
+    "malloc",
+    "free",
+    "__assertfail",
+    "__cxa_pure_virtual",
+    "__cxa_deleted_virtual",
+    "cudaGraphSetConditional",
+];
 
 /// Starts a module in an object file. Its name follows, then a new line, its PTX and a NUL.
 pub const EMBEDDED: &str = "// relocatable PTX for vGPU: ";
@@ -226,14 +233,22 @@ impl<'a> Linker<'a> {
     }
 
     /// Copies an item's text as far as `end`, with its new names and file numbers.
-    fn copy(&self, at: Place, end: usize, files: &FxHashMap<(usize, u32), usize>, out: &mut String) {
+    fn copy(
+        &self,
+        at: Place,
+        end: usize,
+        files: &FxHashMap<(usize, u32), usize>,
+        out: &mut String,
+    ) {
         let (text, item) = (self.units[at.0].text, self.item(at));
         let mut done = item.span.start;
         for (span, used) in item.uses.iter().take_while(|(span, _)| span.end <= end) {
             *out += &text[done..span.start];
             match *used {
                 Use::Name(name) => *out += self.name(at.0, name),
-                Use::File(number) => _ = write!(out, "{}", files.get(&(at.0, number)).unwrap_or(&0)),
+                Use::File(number) => {
+                    _ = write!(out, "{}", files.get(&(at.0, number)).unwrap_or(&0))
+                }
                 Use::Dropped => {}
             }
             done = span.end;

@@ -10,8 +10,12 @@
 #define __constant__ __attribute__((constant))
 #define __grid_constant__ __attribute__((grid_constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-#define __managed__ \
-  __attribute__((device, unavailable("__managed__ is not supported; use cudaMallocManaged")))
+/* clang has no such attribute for CUDA. `vgpu cc` finds these marks in its output, and acts on them. */
+#ifdef __CUDA_ARCH__
+#define __managed__ __attribute__((device, aligned(2048)))
+#else
+#define __managed__ __attribute__((device, section(".vgpu.managed")))
+#endif
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
 #else

@@ -1,18 +1,24 @@
 //! The device pass: CUDA C++ to PTX, in one clang process.
 
-use std::ffi::OsString;
-use std::fs;
-use std::io::Write;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use vgpu_ptx::{LinkError, SYSTEM_CALLS};
+
 use crate::{Error, Toolkit, prelude};
 
-/// The compute capability that code is compiled for unless asked otherwise, times ten.
-pub(crate) const DEFAULT_ARCH: u32 = 75;
+/// The compute capabilities that PTX is written for, times ten. It also runs on every later card.
+pub const ARCHS: [u32; 10] = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80];
 
-/// Functions that every driver supplies to a module.
-const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+/// The longest source, not counting what it includes.
+pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+/// How `host_defines.h` marks a `__managed__` variable for this pass, and how PTX states one.
+const MANAGED_MARK: &str = ".global .align 2048 ";
+pub(crate) const MANAGED: &str = ".global .attribute(.managed) .align 2048 ";
 
 /// How device code is compiled. The defaults are nvcc's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +32,8 @@ pub struct PtxOptions {
     pub fmad: bool,
     /// Flush subnormal `float` values to zero.
     pub ftz: bool,
-    /// Put source positions in the PTX.
-    pub line_info: bool,
+    /// The PTX is to be linked with other PTX.
+    pub relocatable: bool,
     /// More flags for clang, such as `-std=c++20`.
     pub clang_flags: Vec<OsString>,
 }
@@ -37,10 +43,10 @@ impl Default for PtxOptions {
         Self {
             defines: Vec::new(),
             include_dirs: Vec::new(),
-            arch: DEFAULT_ARCH,
+            arch: 75,
             fmad: true,
             ftz: false,
-            line_info: false,
+            relocatable: false,
             clang_flags: Vec::new(),
         }
     }
@@ -52,10 +58,17 @@ impl PtxOptions {
         for define in &self.defines {
             clang.arg("-D").arg(define);
         }
-        for folder in &self.include_dirs {
+        // Makefiles name NVIDIA's headers by path, and those would hide ours.
+        for folder in self.include_dirs.iter().filter(|d| !d.join("crt/host_config.h").exists()) {
             clang.arg("-I").arg(folder);
         }
         clang.args(&self.clang_flags);
+    }
+
+    /// Makes clang read the file at `actual` where a source names `path`, which need not exist.
+    pub(crate) fn substitute(&mut self, path: &Path, actual: &Path) {
+        let pair = [path.as_os_str(), actual.as_os_str()].join(OsStr::new(";"));
+        self.clang_flags.extend(["-Xclang".into(), "-remap-file".into(), "-Xclang".into(), pair]);
     }
 }
 
@@ -64,10 +77,56 @@ pub(crate) struct Ptx {
     pub warnings: String,
 }
 
+impl Ptx {
+    /// The text, if it needs no function from another module. As with nvcc, a function that no
+    /// kernel reaches may call what is missing.
+    pub fn self_contained(self, file: &str) -> Result<String, Error> {
+        let declared = self.text.lines().filter_map(|line| line.strip_prefix(".extern .func"));
+        let mut names = declared
+            .filter_map(|rest| rest.trim_end_matches(['(', ')', ';']).split(' ').next_back());
+        if names.all(|name| SYSTEM_CALLS.contains(&name)) {
+            return Ok(self.text);
+        }
+        vgpu_ptx::link(&[(file, &self.text)]).map_err(|error| match error {
+            LinkError::Undefined { input, symbol } => Error::Unresolved { file: input, symbol },
+            other => other.into(),
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
-enum Input<'a> {
+pub(crate) enum Input<'a> {
     File(&'a Path),
-    Stdin,
+    Text,
+    /// Text for NVRTC, which has no libc. So it may give libc's names meanings of its own.
+    Freestanding,
+}
+
+/// `bytes` as a C string literal.
+pub(crate) fn literal(bytes: &[u8]) -> String {
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\{byte:03o}")).collect::<String>())
+}
+
+/// `source`, such that diagnostics call it `name`.
+pub(crate) fn named(source: &str, name: &str) -> Result<String, Error> {
+    check_length(source.len(), name)?;
+    Ok(format!("#line 1 {}\n{}\n", literal(name.as_bytes()), source.trim_start_matches('\u{feff}')))
+}
+
+fn check_length(bytes: usize, name: &str) -> Result<(), Error> {
+    if bytes <= MAX_SOURCE_BYTES {
+        return Ok(());
+    }
+    let limit = MAX_SOURCE_BYTES >> 20;
+    let diagnostics = format!("{name}: error: the file is longer than the limit of {limit} MiB");
+    Err(Error::Compile { diagnostics })
+}
+
+pub(crate) fn read_source(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let read = |file: File| file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let length = File::open(path).and_then(read).map_err(Error::file("read", path))?;
+    check_length(length, &path.display().to_string()).map(|()| bytes)
 }
 
 impl Toolkit {
@@ -78,39 +137,39 @@ impl Toolkit {
         file_name: &str,
         options: &PtxOptions,
     ) -> Result<String, Error> {
-        let quoted: String = file_name.bytes().map(|byte| format!("\\{byte:03o}")).collect();
-        let text = format!("#line 1 \"{quoted}\"\n{}", source.trim_start_matches('\u{feff}'));
-        Ok(self.device_pass(Input::Stdin, &text, file_name, options)?.text)
+        self.device_pass(Input::Text, &named(source, file_name)?, options)?
+            .self_contained(file_name)
     }
 
     pub(crate) fn compile_file(&self, path: &Path, options: &PtxOptions) -> Result<Ptx, Error> {
-        let bytes = fs::read(path).map_err(Error::file("read", path))?;
-        let name = path.display().to_string();
-        self.device_pass(Input::File(path), &String::from_utf8_lossy(&bytes), &name, options)
+        self.device_pass(Input::File(path), &String::from_utf8_lossy(&read_source(path)?), options)
     }
 
-    fn device_pass(
+    /// Tries ever larger preludes. If all fail, the one with the fewest errors suited the source.
+    pub(crate) fn device_pass(
         &self,
         input: Input,
         text: &str,
-        name: &str,
         options: &PtxOptions,
     ) -> Result<Ptx, Error> {
-        let visible = format!("{text}\n{}", options.defines.join("\n"));
-        let lean = match options.clang_flags.iter().any(|flag| flag == "-include") {
-            true => None,
-            false => prelude::lean(&self.include(), &visible)?,
-        };
-        let ptx = match lean.map(|headers| self.run_clang(input, text, &headers, options)) {
-            None | Some(Err(Error::Compile { .. })) => {
-                self.run_clang(input, text, &[self.include().join("cuda_runtime.h")], options)?
-            }
-            Some(result) => result?,
-        };
-        match unresolved(&ptx.text) {
-            Some(symbol) => Err(Error::Unresolved { file: name.into(), symbol: symbol.into() }),
-            None => Ok(ptx),
+        let mut preludes = Vec::new();
+        if !options.clang_flags.iter().any(|flag| flag == "-include") {
+            let visible = format!("{text}\n{}", options.defines.join("\n"));
+            preludes.extend(prelude::lean(&self.include(), &visible)?);
         }
+        if let Input::Freestanding = input {
+            preludes.push(prelude::device_only(&self.include())?);
+        }
+        preludes.push(vec![self.include().join("cuda_runtime.h")]);
+        let mut failures = Vec::new();
+        for headers in preludes {
+            match self.run_clang(input, text, &headers, options) {
+                Err(Error::Compile { diagnostics }) => failures.push(diagnostics),
+                result => return result,
+            }
+        }
+        let best = failures.into_iter().rev().min_by_key(|text| text.matches("error: ").count());
+        Err(Error::Compile { diagnostics: best.unwrap_or_default() })
     }
 
     fn run_clang(
@@ -122,6 +181,10 @@ impl Toolkit {
     ) -> Result<Ptx, Error> {
         let mut clang = self.clang_cuda(options);
         clang.args(["--cuda-device-only", "--cuda-feature=+ptx80", "-O3", "-S", "-o", "-"]);
+        // So that a fault in a kernel is reported with its source line.
+        clang.arg("-gline-directives-only");
+        // A loop with a remainder is slower on SIMD lanes than the plain one.
+        clang.args(["-mllvm", "-unroll-runtime=false"]);
         // Inline, since the device has no compiler-rt to call.
         clang.arg("-fcomplex-arithmetic=improved");
         // The maths library turns fusion off where it tracks rounding errors.
@@ -131,14 +194,13 @@ impl Toolkit {
             "-ffp-contract=off"
         });
         clang.args(options.ftz.then_some("-fgpu-flush-denormals-to-zero"));
-        clang.args(options.line_info.then_some("-gline-directives-only"));
         for header in headers {
             clang.arg("-include").arg(header);
         }
         options.add_source_flags(&mut clang);
         match input {
             Input::File(path) => clang.arg(path).stdin(Stdio::null()),
-            Input::Stdin => clang.arg("-").stdin(Stdio::piped()),
+            Input::Text | Input::Freestanding => clang.arg("-").stdin(Stdio::piped()),
         };
         clang.stdout(Stdio::piped()).stderr(Stdio::piped());
 
@@ -152,7 +214,8 @@ impl Toolkit {
         let output = output.map_err(|source| self.spawn_error(&clang, source))?;
         let diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
-            let text = String::from_utf8_lossy(&output.stdout).into_owned();
+            let text = String::from_utf8_lossy(&output.stdout).replace(MANAGED_MARK, MANAGED);
+            let text = if options.relocatable { join_statics(text) } else { text };
             Ok(Ptx { text, warnings: diagnostics })
         } else if diagnostics.is_empty() {
             Err(Error::Tool { program: "clang".into(), status: output.status })
@@ -162,10 +225,15 @@ impl Toolkit {
     }
 }
 
-/// The first function that the PTX declares and that no driver would supply.
-fn unresolved(ptx: &str) -> Option<&str> {
-    ptx.lines()
-        .filter_map(|line| line.strip_prefix(".extern .func"))
-        .filter_map(|rest| rest.trim_end_matches(['(', ')', ';']).split_whitespace().next_back())
-        .find(|name| !SYSTEM_CALLS.contains(name))
+/// With `-fgpu-rdc`, clang adds a suffix to a static variable's name once it sees the host use it.
+/// Device code that came earlier keeps the old name, which nothing defines.
+fn join_statics(ptx: String) -> String {
+    let boundary = |c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c);
+    let suffixed = ptx.split(boundary).filter_map(|w| Some((w.split_once("__static__")?.0, w)));
+    let names: std::collections::HashMap<_, _> = suffixed.collect();
+    let pieces = ptx.split_inclusive(boundary).flat_map(|piece| {
+        let (word, end) = piece.split_at(piece.trim_end_matches(boundary).len());
+        [names.get(word).copied().unwrap_or(word), end]
+    });
+    pieces.collect()
 }

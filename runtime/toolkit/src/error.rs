@@ -10,6 +10,8 @@ pub enum Error {
     Compile { diagnostics: String },
     #[error("{file}: device code uses `{symbol}`, which this file does not define")]
     Unresolved { file: String, symbol: String },
+    #[error(transparent)]
+    Link(#[from] vgpu_ptx::LinkError),
     #[error("{0}")]
     Usage(String),
     #[error("no CUDA headers in {}: set VGPU_HOME to the folder that holds include/", .0.display())]

@@ -1,16 +1,19 @@
 //! The CUDA C++ toolchain: `vgpu cc`, which takes nvcc's flags and drives clang with the headers in
-//! `include/`. It knows nothing of devices, and of vGPU may depend only on `vgpu-cuda`.
+//! `include/`. It knows nothing of devices, and of vGPU may depend only on `vgpu-cuda`
+//! and `vgpu-ptx`.
 #![forbid(unsafe_code)]
 
 pub mod cc;
 mod device;
 mod error;
+mod files;
 mod prelude;
+pub mod rtc;
 mod toolkit;
 
-pub use device::PtxOptions;
+pub use device::{ARCHS, MAX_SOURCE_BYTES, PtxOptions};
 pub use error::Error;
-pub use toolkit::Toolkit;
+pub use toolkit::{RELEASE, Toolkit};
 
 /// Compiles CUDA C++ to self-contained PTX. Diagnostics call the source `file_name`.
 ///

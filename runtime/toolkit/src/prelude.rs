@@ -12,8 +12,10 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
+const DEVICE: &str = "vgpu/device";
+
 /// Words in a declaring macro's arguments that are not names it declares.
-const NOT_NAMES: &str = "char double float int long short signed unsigned";
+const NOT_NAMES: &str = "char double float int long short signed unsigned void";
 
 /// The few headers that `text` needs, or `None` if its needs are unknown. Their paths are relative
 /// to `include`, so that clang finds them there as system headers and does not warn about them.
@@ -24,19 +26,35 @@ pub(crate) fn lean(include: &Path, text: &str) -> Result<Option<Vec<PathBuf>>, E
         return Ok(None);
     }
     let used = used(&text);
-    let folder = include.join("vgpu/device");
     let mut headers = Vec::new();
-    for entry in fs::read_dir(&folder).map_err(Error::file("list", &folder))? {
-        let path = entry.map_err(Error::file("list", &folder))?.path();
+    for name in device_headers(include)? {
+        let path = include.join(&name);
         let header = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
         let statements = header.replace(",\n ", ",");
         if statements.lines().flat_map(declared).any(|name| used.contains(name)) {
-            headers.push(path.strip_prefix(include).unwrap_or(&path).to_owned());
+            headers.push(name);
         }
     }
+    Ok(Some(core_and(headers)))
+}
+
+/// Every device header, and nothing of the host's.
+pub(crate) fn device_only(include: &Path) -> Result<Vec<PathBuf>, Error> {
+    Ok(core_and(device_headers(include)?))
+}
+
+fn device_headers(include: &Path) -> Result<Vec<PathBuf>, Error> {
+    let folder = include.join(DEVICE);
+    let paths = fs::read_dir(&folder).and_then(|entries| {
+        entries.map(|entry| Ok(Path::new(DEVICE).join(entry?.file_name()))).collect()
+    });
+    paths.map_err(Error::file("list", &folder))
+}
+
+fn core_and(mut headers: Vec<PathBuf>) -> Vec<PathBuf> {
     headers.sort();
     headers.insert(0, "vgpu/core.h".into());
-    Ok(Some(headers))
+    headers
 }
 
 /// An include, or a test for a macro of the full headers, whose absence would raise no error.

@@ -11,7 +11,16 @@ use vgpu_cuda::CUDA_VERSION;
 use crate::Error;
 
 /// The CUDA release that the headers and libraries follow.
-pub(crate) const RELEASE: (i32, i32) = (CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+pub const RELEASE: (i32, i32) = (CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+
+/// Makes clang take what nvcc and gcc take, and much CUDA code relies on.
+const LENIENT: &str = "-fno-strict-aliasing -fno-strict-return -fbracket-depth=4096 \
+    -Wno-unknown-warning-option -Wno-address-of-temporary \
+    -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-invalid-constexpr \
+    -Wno-missing-template-arg-list-after-template-kw -Wno-elaborated-enum-base -Wno-enum-enum-conversion \
+    -Wno-error=non-pod-varargs -Wno-error=dynamic-exception-spec -Wno-error=return-mismatch \
+    -Wno-error=implicit-function-declaration -Wno-error=implicit-int -Wno-error=int-conversion \
+    -Wno-error=incompatible-pointer-types -Wno-error=incompatible-function-pointer-types";
 
 /// An installed toolkit: a folder with `include/` and, for linking, `lib/`.
 #[derive(Clone, Debug)]
@@ -23,11 +32,16 @@ pub struct Toolkit {
 impl Toolkit {
     /// The toolkit in `VGPU_HOME`, or else the one around the running executable.
     pub fn locate() -> Result<Self, Error> {
+        Self::around(&env::current_exe().map_err(Error::file("find", Path::new("this program")))?)
+    }
+
+    /// The toolkit in `VGPU_HOME`, or else the one whose `bin/` or `lib/` holds `file`.
+    pub fn around(file: &Path) -> Result<Self, Error> {
         if let Some(home) = env::var_os("VGPU_HOME") {
             return Self::at(Path::new(&home));
         }
-        let exe = env::current_exe().map_err(Error::file("find", Path::new("this program")))?;
-        Self::at(exe.ancestors().nth(2).unwrap_or(&exe))
+        let file = file.canonicalize().map_err(Error::file("find", file))?;
+        Self::at(file.ancestors().nth(2).unwrap_or(&file))
     }
 
     /// The toolkit in `home`. `VGPU_CLANG` names the compiler, by default `clang-22`.
@@ -40,6 +54,10 @@ impl Toolkit {
         }
     }
 
+    pub(crate) fn home(&self) -> &Path {
+        &self.home
+    }
+
     pub(crate) fn include(&self) -> PathBuf {
         self.home.join("include")
     }
@@ -49,8 +67,23 @@ impl Toolkit {
         self.home.join("lib")
     }
 
+    /// Thrust, CUB and libcu++.
+    pub(crate) fn cccl(&self) -> PathBuf {
+        self.lib().join("cccl")
+    }
+
     pub(crate) fn clang(&self) -> Command {
-        Command::new(&self.clang)
+        let mut clang = Command::new(&self.clang);
+        clang.args(["-Qunused-arguments", "-fno-crash-diagnostics"]);
+        clang
+    }
+
+    /// clang for a source in `language`, with this toolkit's headers.
+    pub(crate) fn clang_for(&self, language: &str) -> Command {
+        let mut clang = self.clang();
+        clang.args(["-x", language]).args(LENIENT.split_whitespace());
+        clang.arg("-isystem").arg(self.include()).arg("-isystem").arg(self.cccl());
+        clang
     }
 
     /// clang with the flags that the host and device passes over a CUDA file must share.
@@ -58,16 +91,17 @@ impl Toolkit {
         let mut cuda_path = OsString::from("--cuda-path=");
         // Not a CUDA installation, which keeps clang from looking for NVIDIA's.
         cuda_path.push(self.include());
-        let mut clang = self.clang();
-        clang.args(["-x", "cuda", "-nocudainc", "-nocudalib", "--no-offload-new-driver"]);
+        let mut clang = self.clang_for("cuda");
+        clang.args(["-nocudainc", "-nocudalib", "--no-offload-new-driver", "-fgpu-defer-diag"]);
         clang.arg(cuda_path).args(["-Xclang", "-target-sdk-version=12.0", "-D__CUDACC__"]);
         for (part, number) in [("MAJOR", RELEASE.0), ("MINOR", RELEASE.1), ("BUILD", 0)] {
             clang.arg(format!("-D__CUDACC_VER_{part}__={number}"));
         }
         clang.arg(format!("--cuda-gpu-arch=sm_{}", options.arch));
-        // nvcc accepts both, and much CUDA code relies on it.
-        clang.args(["-Wno-c++11-narrowing", "-Wno-register", "-Qunused-arguments"]);
-        clang.arg("-fno-crash-diagnostics").arg("-isystem").arg(self.include());
+        if options.relocatable {
+            // Not the driver's flag of this name, with which it would look for NVIDIA's linker.
+            clang.args(["-Xclang", "-fgpu-rdc", "-D__CUDACC_RDC__"]);
+        }
         clang
     }
 

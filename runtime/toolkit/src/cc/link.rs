@@ -1,69 +1,66 @@
 //! Links a program so that it prefers the driver of the machine it runs on, and falls back on this
 //! toolkit's.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::build::{Build, write};
-use super::options::Cudart;
+use super::build::{Build, Kind};
+use super::options::{Cudart, Language};
+use super::report::joined;
 use crate::Error;
 
 /// Where a pod or a GPU driver puts libcuda.so.1.
 const DRIVER_FOLDERS: &str =
     "/usr/lib/x86_64-linux-gnu:/usr/lib64:/usr/lib:/usr/local/nvidia/lib64:/usr/lib/wsl/lib";
 
+/// Libraries of NVIDIA's toolkit whose work is done here by libcudart or by a header.
+const NOT_NEEDED: [&str; 3] = ["cudadevrt", "culibos", "nvToolsExt"];
+
 impl Build {
-    pub(super) fn link(
-        &self,
-        objects: &[PathBuf],
-        output: &Path,
-        scratch: &Path,
-    ) -> Result<(), Error> {
+    pub(super) fn link(&self, objects: &[PathBuf], output: &Path) -> Result<(), Error> {
         let (options, lib) = (&self.options, self.toolkit.lib());
         let mut clang = self.toolkit.clang();
-        clang.args(["--driver-mode=g++", "-Qunused-arguments", "-Wno-unknown-warning-option"]);
-        clang.args(objects).arg("-o").arg(output);
-        if options.cudart != Cudart::None {
-            let source = scratch.join("start.cpp");
-            write(&source, &start_source(&lib.join("libcuda.so.1")))?;
-            clang.arg("-fPIC").arg(source);
+        clang.args(["--driver-mode=g++", "-w", "-o"]).arg(output);
+        let is_cuda =
+            |input: &PathBuf| matches!(self.kind(input), Ok(Kind::Source(Language::Cuda)));
+        if options.cudart != Cudart::None && !options.inputs.iter().any(is_cuda) {
+            let (start, driver) = self.start_header();
+            clang.args(["-fPIC", &driver, "-x", "c++"]).arg(start).args(["-x", "none"]);
         }
-        // The dependency flags would describe start.cpp, over the list that the user asked for.
-        let mut host_flags = options.host_flags.iter();
-        while let Some(flag) = host_flags.next() {
-            match flag.as_str() {
-                "-MF" | "-MT" => drop(host_flags.next()),
-                "-MD" | "-MMD" | "-MP" => {}
-                _ => drop(clang.arg(flag)),
+        clang.args(&options.link_flags).arg(joined("-L", &lib));
+        clang.args(options.library_dirs.iter().map(|folder| joined("-L", folder)));
+
+        // As with nvcc, the order of objects and libraries does not matter.
+        clang.arg("-Wl,--start-group").args(objects).args(&options.host_flags);
+        for name in options.libraries.iter().map(String::as_str) {
+            match name {
+                "cudart" | "cudart_static" if options.cudart != Cudart::None => {}
+                // clang's OpenMP code calls its own library, which also serves gcc's.
+                "gomp" => _ = clang.arg("-fopenmp"),
+                _ if NOT_NEEDED.contains(&name) => {}
+                _ => _ = clang.arg(format!("-l{name}")),
             }
         }
-        clang.arg("-L").arg(&lib).args(&options.link_flags);
         match options.cudart {
             Cudart::Static => {
-                clang.arg(lib.join("libcudart.a"));
-                clang.args(["-Wl,--gc-sections,--exclude-libs=libcudart.a", "-ldl", "-lpthread"]);
+                clang.args([
+                    "-lcudart_static",
+                    "-Wl,--gc-sections,--exclude-libs=libcudart_static.a",
+                ]);
             }
-            Cudart::Shared => drop(clang.arg("-lcudart")),
+            Cudart::Shared => _ = clang.arg("-lcudart"),
             Cudart::None => {}
         }
-        if options.cudart == Cudart::Shared
-            || options.link_flags.iter().any(|flag| flag == "-lcuda")
-        {
+        // CMake repeats this line's libraries when it links, but not its `--driver-mode`.
+        clang.args(["-Wl,--end-group", "-lrt", "-lpthread", "-ldl", "-lstdc++", "-lm"]);
+
+        let ours = |name: &String| match name.as_str() {
+            "cudart" => options.cudart == Cudart::None,
+            _ => lib.join(format!("lib{name}.so")).exists(),
+        };
+        if options.cudart == Cudart::Shared || options.libraries.iter().any(ours) {
             clang.arg(format!("-Wl,--enable-new-dtags,-rpath,{DRIVER_FOLDERS}"));
             clang.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&lib);
         }
         self.execute(&mut clang)
     }
-}
-
-/// Code that tells libcudart where `driver` is, before any constructor of the program's can call it.
-/// A run path would not do: the loader searches it before the system's folders.
-fn start_source(driver: &Path) -> String {
-    let bytes = driver.as_os_str().as_bytes();
-    let quoted: String = bytes.iter().map(|byte| format!("\\{byte:03o}")).collect();
-    format!(
-        "extern \"C\" void __vgpuSetFallbackDriver(const char*);\n\
-         __attribute__((constructor(101))) static void start() {{\n\
-         __vgpuSetFallbackDriver(\"{quoted}\");\n}}\n"
-    )
 }

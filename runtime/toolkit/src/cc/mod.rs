@@ -1,14 +1,20 @@
 //! `vgpu cc`: compiles and links CUDA programs.
 
 mod build;
+mod chevrons;
+mod compile;
+mod device_link;
+mod flags;
 mod link;
-mod options;
+mod managed;
+pub(crate) mod options;
+mod report;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::{Error, Toolkit};
+use crate::{ARCHS, Error, Toolkit};
 use options::{Goal, Options};
 
 /// Runs `vgpu cc` with the arguments that follow `cc`.
@@ -17,6 +23,10 @@ pub fn main(args: Vec<OsString>) -> ExitCode {
         Ok(code) => code,
         Err(error @ Error::Compile { .. }) => {
             eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+        Err(error @ Error::Unresolved { .. }) => {
+            eprintln!("vgpu cc: {error}; if another file does, compile both with -rdc=true");
             ExitCode::FAILURE
         }
         Err(error) => {
@@ -28,12 +38,9 @@ pub fn main(args: Vec<OsString>) -> ExitCode {
 
 fn run(options: Options) -> Result<ExitCode, Error> {
     let text = match options.goal {
-        Goal::Help => options::help(),
-        // Makefiles look for nvcc's `release X.Y`.
-        Goal::Version => {
-            let (major, minor) = crate::toolkit::RELEASE;
-            format!("vgpu cc {}, for CUDA release {major}.{minor}\n", env!("CARGO_PKG_VERSION"))
-        }
+        Goal::Help => flags::help(),
+        Goal::Version => report::version(),
+        Goal::Archs(prefix) => ARCHS.map(|arch| format!("{prefix}_{arch}\n")).concat(),
         _ => return build::Build { toolkit: Toolkit::locate()?, options }.run(),
     };
     // A reader that stops early, such as `head`, is no failure.

@@ -1,27 +1,39 @@
-//! nvcc's command line. Its grammar (`-arch=x`, `-arch x`, `-Ia,b`, `-lib` beside `-lm`) is not one
-//! that an argument library reads, so one table describes it.
+//! Reads nvcc's command line, and NVRTC's options.
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::device::DEFAULT_ARCH;
-use crate::{Error, PtxOptions};
+use super::flags::{Action, Applied, find};
+use crate::device::read_source;
+use crate::{ARCHS, Error, PtxOptions};
 
-/// The compute capabilities that PTX is written for. PTX also runs on every later card.
-const ARCHS: [u32; 10] = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80];
+/// How many option files one command may read, which ends a file that names itself.
+const MAX_OPTION_FILES: usize = 256;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Flags that tune or report on gcc alone, and that clang refuses.
+const GCC_ONLY: &str = "-fno-gnu-unique -fopt-info -ftree-vectorizer-verbose -fno-tree-loop \
+    -ftree-loop -fconcepts -fext-numeric-literals -fno-lifetime-dse -fcoroutines -fipa- -fgraphite \
+    -floop- -fno-var-tracking -mno-avx256-split -fabi-version";
+
+/// Of several, the later in this list wins: `-c -ptx` makes PTX.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Goal {
     #[default]
     Link,
     Run,
     Archive,
     Object,
+    /// PTX that ends in a NUL, in a file with this extension.
+    Image(&'static str),
     Ptx,
-    /// Preprocessed text or dependencies, as this clang flag selects.
-    Preprocess(&'static str),
-    Help,
+    Preprocess,
+    /// A rule for make, as this clang flag selects.
+    Dependencies(&'static str),
+    /// The names of the architectures, with this prefix.
+    Archs(&'static str),
     Version,
+    Help,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,235 +52,215 @@ pub(super) enum Cudart {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Options {
-    pub goal: Goal,
-    pub inputs: Vec<PathBuf>,
-    pub output: Option<PathBuf>,
-    pub language: Option<Language>,
-    pub device: PtxOptions,
-    pub standard: Option<String>,
+pub(super) struct Dependencies {
+    pub with_compile: Option<&'static str>,
+    pub phony: bool,
+    pub file: Option<PathBuf>,
+    pub target: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Options {
+    pub(super) goal: Goal,
+    pub(super) device_link: bool,
+    pub(super) no_device_link: bool,
+    pub(super) inputs: Vec<PathBuf>,
+    pub(super) output: Option<PathBuf>,
+    pub(super) output_folder: PathBuf,
+    pub(super) language: Option<Language>,
+    pub(super) device: PtxOptions,
+    pub(super) standard: Option<String>,
+    pub(super) c_standard: Option<String>,
+    pub(super) dependencies: Dependencies,
     /// For compiling host code, and for the link, which also needs flags such as `-fopenmp`.
-    pub host_flags: Vec<String>,
-    pub link_flags: Vec<String>,
-    pub cudart: Cudart,
-    pub run_args: Vec<String>,
-    pub verbose: bool,
-    archs: Vec<u32>,
-    forward_unknown: bool,
+    pub(super) host_flags: Vec<String>,
+    pub(super) link_flags: Vec<String>,
+    pub(super) library_dirs: Vec<PathBuf>,
+    pub(super) libraries: Vec<String>,
+    pub(super) cudart: Cudart,
+    pub(super) run_args: Vec<String>,
+    pub(super) verbose: bool,
+    pub(super) archs: Vec<u32>,
+    pub(super) forward_unknown: bool,
+    pub for_card: bool,
+    pub default_device: bool,
+    run_time: bool,
+    option_files: usize,
 }
 
-type Applied = Result<(), String>;
-
-#[derive(Clone, Copy)]
-enum Action {
-    Goal(Goal),
-    Switch(fn(&mut Options)),
-    /// Takes `-flag value` or `-flag=value`; a one-letter flag also takes `-Fvalue`.
-    Value(fn(&mut Options, &str) -> Applied),
-    /// Like `Value`, once for each item of a comma-separated list.
-    List(fn(&mut Options, &str)),
-    /// Passed to the host compiler as it is.
-    Host,
-    Unsupported,
-}
-use Action::{Host, List, Switch, Unsupported, Value};
-
-/// Each flag's spellings, its help, and its effect.
-#[rustfmt::skip]
-const FLAGS: &[(&str, &str, Action)] = &[
-    ("-o --output-file", "FILE: where the output goes", Value(|o, v| set(&mut o.output, Some(v.into())))),
-    ("-c --compile", "compile each source to an object", Action::Goal(Goal::Object)),
-    ("-ptx --ptx", "compile each source's device code to PTX", Action::Goal(Goal::Ptx)),
-    ("-lib --lib", "make a static library", Action::Goal(Goal::Archive)),
-    ("-link --link", "make a program (the default)", Action::Goal(Goal::Link)),
-    ("-shared --shared", "make a shared library", Switch(|o| o.link_flags.push("-shared".into()))),
-    ("-run --run", "make a program and run it", Action::Goal(Goal::Run)),
-    ("-run-args --run-args", "A,B: the arguments for -run", List(|o, v| o.run_args.push(v.into()))),
-    ("-E --preprocess", "preprocess", Action::Goal(Goal::Preprocess("-E"))),
-    ("-M --generate-dependencies", "list the included files for make", Action::Goal(Goal::Preprocess("-M"))),
-    ("-MM --generate-nonsystem-dependencies", "the same, without system headers", Action::Goal(Goal::Preprocess("-MM"))),
-    ("-MD -MMD -MP", "list them while compiling", Host),
-    ("-MF --dependency-output", "FILE: where that list goes", Value(|o, v| pair(&mut o.host_flags, "-MF", v))),
-    ("-MT --dependency-target-name", "NAME: its target", Value(|o, v| pair(&mut o.host_flags, "-MT", v))),
-    ("-x --x", "cu|c|c++: the language of every source", Value(language)),
-    ("-std --std", "c++17: the C++ standard", Value(|o, v| set(&mut o.standard, Some(v.into())))),
-    ("-D --define-macro", "NAME[=VALUE]: define a macro", Value(|o, v| { o.device.defines.push(v.into()); Ok(()) })),
-    ("-U --undefine-macro", "NAME: undefine a macro", List(|o, v| o.device.clang_flags.push(format!("-U{v}").into()))),
-    ("-I --include-path", "DIR: search it for headers", List(|o, v| o.device.include_dirs.push(v.into()))),
-    ("-isystem --system-include", "DIR: search it for system headers", List(|o, v| o.device.clang_flags.extend(["-isystem".into(), v.into()]))),
-    ("-include --pre-include", "FILE: include it first", List(|o, v| o.device.clang_flags.extend(["-include".into(), v.into()]))),
-    ("-L --library-path", "DIR: search it for libraries", List(|o, v| o.link_flags.push(format!("-L{v}")))),
-    ("-l --library", "NAME: link a library", List(library)),
-    ("-cudart --cudart", "static|shared|none: how libcudart is linked", Value(cudart)),
-    ("-O --optimize", "N: optimise host code (device code always is)", Value(|o, v| { o.host_flags.push(format!("-O{v}")); Ok(()) })),
-    ("-g --debug", "debug information for host code", Switch(|o| o.host_flags.push("-g".into()))),
-    ("-lineinfo --generate-line-info -G --device-debug", "source positions in device code", Switch(|o| o.device.line_info = true)),
-    ("-arch --gpu-architecture", "sm_75: the compute capability", Value(arch)),
-    ("-gencode --generate-code", "arch=compute_75,code=...: the same", Value(gencode)),
-    ("-fmad --fmad", "true|false: fuse multiplies and adds", Value(|o, v| set(&mut o.device.fmad, boolean(v)?))),
-    ("-ftz --ftz", "true|false: flush subnormal floats to zero", Value(|o, v| set(&mut o.device.ftz, boolean(v)?))),
-    ("-use_fast_math --use_fast_math", "-ftz=true -fmad=true; functions stay accurate", Switch(|o| (o.device.ftz, o.device.fmad) = (true, true))),
-    ("-default-stream --default-stream", "legacy|per-thread: what stream 0 means", Value(default_stream)),
-    ("-Xcompiler --compiler-options", "A,B: flags for the host compiler", List(|o, v| o.host_flags.extend(v.split_whitespace().map(String::from)))),
-    ("-Xlinker --linker-options", "A,B: flags for the linker", List(|o, v| o.link_flags.extend(v.split_whitespace().map(|flag| format!("-Wl,{flag}"))))),
-    ("-pg -pthread -fPIC -fopenmp -Wall -Wextra", "passed to the host compiler", Host),
-    ("-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler", "pass it the unknown flags that follow", Switch(|o| o.forward_unknown = true)),
-    ("-w --disable-warnings", "print no warnings", Switch(|o| o.device.clang_flags.push("-w".into()))),
-    ("-Werror --Werror", "all-warnings: make warnings errors", List(|o, v| o.device.clang_flags.extend((v == "all-warnings").then(|| "-Werror".into())))),
-    ("-v --verbose", "print the host commands", Switch(|o| o.verbose = true)),
-    ("-V --version", "print the version", Action::Goal(Goal::Version)),
-    ("-h --help", "print this text", Action::Goal(Goal::Help)),
-    ("-rdc --relocatable-device-code", "false: true is not supported", Value(|_, v| if boolean(v)? { Err("not supported".into()) } else { Ok(()) })),
-    ("-dc --device-c -dlink --device-link -cubin --cubin -fatbin --fatbin -optix-ir --optix-ir", "not supported", Unsupported),
-    ("-m64 --m64 -expt-relaxed-constexpr --expt-relaxed-constexpr -extended-lambda --extended-lambda \
-      -expt-extended-lambda --expt-extended-lambda -Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets \
-      -restrict --restrict \
-      -res-usage --resource-usage -allow-unsupported-compiler --allow-unsupported-compiler \
-      -src-in-ptx --source-in-ptx -extra-device-vectorization --extra-device-vectorization",
-        "accepted, with no effect", Switch(|_| ())),
-    ("-code --gpu-code -ccbin --compiler-bindir -Xptxas --ptxas-options -Xcudafe -Xfatbin -Xnvlink \
-      -maxrregcount --maxrregcount -prec-div --prec-div -prec-sqrt --prec-sqrt -t --threads \
-      -diag-suppress --diag-suppress -cudadevrt --cudadevrt",
-        "VALUE: accepted, with no effect", Value(|_, _| Ok(()))),
-];
-
-fn set<T>(field: &mut T, value: T) -> Applied {
-    *field = value;
-    Ok(())
-}
-
-fn pair(flags: &mut Vec<String>, flag: &str, value: &str) -> Applied {
-    flags.extend([flag.into(), value.into()]);
-    Ok(())
-}
-
-fn choice<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let found = choices.iter().find(|(name, _)| *name == value).map(|&(_, choice)| choice);
-    let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-    found.ok_or_else(|| format!("expected one of {}", names()))
-}
-
-fn boolean(value: &str) -> Result<bool, String> {
-    choice(value, &[("true", true), ("false", false)])
-}
-
-fn language(options: &mut Options, value: &str) -> Applied {
-    let choices = [("cu", Language::Cuda), ("c", Language::C), ("c++", Language::Cxx)];
-    set(&mut options.language, Some(choice(value, &choices)?))
-}
-
-fn cudart(options: &mut Options, value: &str) -> Applied {
-    let choices = [("static", Cudart::Static), ("shared", Cudart::Shared), ("none", Cudart::None)];
-    set(&mut options.cudart, choice(value, &choices)?)
-}
-
-fn library(options: &mut Options, name: &str) {
-    // `-cudart` decides how the runtime is linked, and it has no separate device half.
-    if !matches!(name, "cudart" | "cudart_static" | "cudadevrt") {
-        options.link_flags.push(format!("-l{name}"));
+/// Cuts `text` at each separator that no quote or backslash protects, and drops those.
+pub(super) fn words(text: &str, separator: fn(char) -> bool) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' if quote != Some('\'') => word.extend(chars.next()),
+            _ if Some(c) == quote => quote = None,
+            '"' | '\'' if quote.is_none() => quote = Some(c),
+            _ if quote.is_none() && separator(c) => words.push(std::mem::take(&mut word)),
+            _ => word.push(c),
+        }
     }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
+    words
 }
 
-fn default_stream(options: &mut Options, value: &str) -> Applied {
-    if choice(value, &[("legacy", false), ("null", false), ("per-thread", true)])? {
-        options.device.defines.push("CUDA_API_PER_THREAD_DEFAULT_STREAM=1".into());
-    }
-    Ok(())
-}
-
-fn arch(options: &mut Options, value: &str) -> Applied {
-    if !matches!(value, "native" | "all" | "all-major") {
-        let digits = value.strip_prefix("sm_").or(value.strip_prefix("compute_"));
-        let number = digits.and_then(|digits| digits.trim_end_matches(['a', 'f']).parse().ok());
-        options.archs.push(number.ok_or("expected a name such as sm_75")?);
-    }
-    Ok(())
-}
-
-fn gencode(options: &mut Options, value: &str) -> Applied {
-    let name = value.split(',').find_map(|part| part.strip_prefix("arch="));
-    arch(options, name.ok_or("expected arch=compute_75,code=...")?)
-}
-
-/// A program holds one PTX module for each source, so pick the one that runs in the most places:
-/// the newest asked for that a CPU slice has, or else the oldest.
+/// A program holds one PTX module for each source: for the newest architecture that it asks for
+/// and a CPU slice has, or else for a CPU slice's own.
 fn choose_arch(asked: &[u32]) -> u32 {
-    let runnable = asked.iter().copied().filter(|&arch| arch <= DEFAULT_ARCH).max();
-    let wanted = runnable.or(asked.iter().copied().min()).unwrap_or(DEFAULT_ARCH);
+    let newest = ARCHS[ARCHS.len() - 1];
+    let wanted = asked.iter().copied().filter(|&arch| arch <= newest).max().unwrap_or(newest);
     ARCHS.into_iter().rfind(|&arch| arch <= wanted).unwrap_or(ARCHS[0])
 }
 
-fn find(name: &str) -> Option<Action> {
-    let row = FLAGS.iter().find(|(names, ..)| names.split_whitespace().any(|known| known == name));
-    row.map(|&(.., action)| action)
-}
-
-/// The flag that `argument` spells, and the value attached to it.
-fn split(argument: &str) -> Option<(Action, Option<&str>)> {
-    let whole = || Some((find(argument)?, None));
-    let assigned = || argument.split_once('=').and_then(|(name, v)| Some((find(name)?, Some(v))));
-    let joined = || {
-        let (name, value) = argument.split_at_checked(2)?;
-        let joins = ["-D", "-U", "-I", "-L", "-l", "-O", "-t"].contains(&name)
-            && (name != "-t" || value.parse::<u32>().is_ok());
-        Some((find(name).filter(|_| joins)?, Some(value)))
-    };
-    whole().or_else(assigned).or_else(joined)
-}
-
 impl Options {
-    pub fn parse(arguments: Vec<OsString>) -> Result<Self, Error> {
-        let mut options = Self::default();
-        let mut arguments = arguments.into_iter();
-        while let Some(argument) = arguments.next() {
-            match argument.to_str() {
-                Some(flag) if flag.starts_with('-') => options
-                    .apply(flag, &mut arguments)
-                    .map_err(|why| Error::Usage(format!("{flag}: {why}")))?,
-                _ => options.inputs.push(argument.into()),
-            }
-        }
-        options.device.arch = choose_arch(&options.archs);
-        Ok(options)
+    pub(super) fn parse(arguments: Vec<OsString>) -> Result<Self, Error> {
+        let from = |name| {
+            let flags = std::env::var(name).unwrap_or_default();
+            words(&flags, char::is_whitespace).into_iter().map(OsString::from)
+        };
+        let all = from("NVCC_PREPEND_FLAGS").chain(arguments).chain(from("NVCC_APPEND_FLAGS"));
+        Self::default().read(all.collect())
     }
 
-    fn apply(&mut self, flag: &str, rest: &mut impl Iterator<Item = OsString>) -> Applied {
-        let (action, attached) = split(flag)
-            .or(self.forward_unknown.then_some((Host, None)))
-            .ok_or("unknown flag; `vgpu cc --help` lists them")?;
-        let mut value = || match attached {
-            Some(value) => Ok(value.to_owned()),
-            None => rest.next().ok_or("needs a value")?.into_string().or(Err("value is not UTF-8")),
-        };
-        match action {
-            Value(apply) => apply(self, &value()?)?,
-            List(apply) => {
-                let list = value()?;
-                // A flag meant for the linker keeps its own commas.
-                match list.starts_with("-Wl,") {
-                    true => apply(self, &list),
-                    false => list.split(',').for_each(|item| apply(self, item)),
+    /// NVRTC also takes a flag and its value in one string, with a blank between them.
+    pub fn parse_for_run_time(flags: &[String]) -> Result<Self, Error> {
+        let arguments = flags.iter().flat_map(|flag| match flag.trim().split_once(' ') {
+            Some((name, value)) if find(name, true).is_some() => vec![name, value.trim_start()],
+            _ => vec![flag.trim()],
+        });
+        let arguments = arguments.filter(|word| !word.is_empty()).map(OsString::from);
+        let options = Self { run_time: true, ..Self::default() }.read(arguments.collect())?;
+        match options.inputs.first() {
+            Some(word) => Err(Error::Usage(format!("{}: unknown flag", word.display()))),
+            None => Ok(options),
+        }
+    }
+
+    fn read(mut self, mut arguments: VecDeque<OsString>) -> Result<Self, Error> {
+        while let Some(argument) = arguments.pop_front() {
+            let text = argument.to_str().unwrap_or_default();
+            match text.strip_prefix('@') {
+                Some(file) if !self.run_time => self.insert_file(file, &mut arguments),
+                _ if text.starts_with('-') => self.apply(text, &mut arguments),
+                _ => {
+                    self.inputs.push(argument.clone().into());
+                    Ok(())
                 }
             }
-            Unsupported => return Err("not supported".into()),
+            .map_err(|why| Error::Usage(format!("{text}: {why}")))?;
+        }
+        self.device.arch = choose_arch(&self.archs);
+        Ok(self)
+    }
+
+    /// The flag that `argument` spells, and the value attached to it.
+    fn split<'a>(&self, argument: &'a str) -> Option<(Action, Option<&'a str>)> {
+        let find = |name| find(name, self.run_time);
+        let whole = || Some((find(argument)?, None));
+        let assigned = || argument.split_once('=').and_then(|(n, v)| Some((find(n)?, Some(v))));
+        let joined = || {
+            let starts = ["-isystem", "-D", "-U", "-I", "-L", "-l", "-O", "-t", "-o"].into_iter();
+            let (name, value) =
+                starts.filter_map(|n| Some((n, argument.strip_prefix(n)?))).next()?;
+            let joins = name != "-t" || value.parse::<u32>().is_ok();
+            Some((find(name).filter(|_| joins)?, Some(value)))
+        };
+        whole().or_else(assigned).or_else(joined)
+    }
+
+    fn apply(&mut self, flag: &str, rest: &mut VecDeque<OsString>) -> Applied {
+        // A bare one is the host compiler's. nvcc's is followed by the kinds of warning.
+        let kinds = |next: &OsString| {
+            let kind = |c: char| c.is_ascii_lowercase() || "-,".contains(c);
+            next.to_str().is_some_and(|next| !next.starts_with('-') && next.chars().all(kind))
+        };
+        if flag == "-Werror" && !rest.front().is_some_and(kinds) {
+            return Ok(());
+        }
+        let Some((action, attached)) = self.split(flag) else { return self.forward(flag) };
+        let mut value = || match attached {
+            Some(value) => Ok(value.to_owned()),
+            None => rest.pop_front().ok_or("needs a value")?.into_string().or(Err("not UTF-8")),
+        };
+        match action {
+            Action::Value(apply) => apply(self, &value()?)?,
+            Action::List(apply) => value()?.split(',').for_each(|item| apply(self, item)),
+            Action::Flags(apply) => {
+                let list = value()?;
+                // A flag that is meant for the linker keeps its own commas.
+                let parts = match list.starts_with("-Wl,") || list.contains(" -Wl,") {
+                    true => words(&list, char::is_whitespace),
+                    false => words(&list, |c| c == ',' || c.is_whitespace()),
+                };
+                parts.iter().for_each(|item| apply(self, item));
+            }
+            Action::OptionFiles => {
+                value()?.rsplit(',').try_for_each(|file| self.insert_file(file, rest))?;
+            }
+            Action::Unsupported => return Err("not supported".into()),
             _ if attached.is_some() => return Err("takes no value".into()),
-            Action::Goal(goal) => self.goal = goal,
-            Switch(apply) => apply(self),
-            Host => self.host_flags.push(flag.into()),
+            Action::Goal(goal) => self.aim(goal),
+            Action::Switch(apply) => apply(self),
         }
         Ok(())
     }
-}
 
-pub(super) fn help() -> String {
-    let mut text =
-        String::from("Compile CUDA C++ with nvcc's flags.\n\nUsage: vgpu cc [FLAGS] FILE...\n\n");
-    for (names, help, _) in FLAGS {
-        let names: Vec<_> = names.split_whitespace().collect();
-        let lines: Vec<_> = names.chunks(4).map(|chunk| chunk.join(", ")).collect();
-        text += &format!("  {}\n        {help}\n", lines.join(",\n  "));
+    fn forward(&mut self, flag: &str) -> Applied {
+        let hosts = ["-f", "-m", "-W", "-g", "-pthread", "-pedantic", "-rdynamic", "-static"];
+        if self.run_time {
+            return Err("unknown flag".into());
+        } else if !self.forward_unknown && !hosts.iter().any(|start| flag.starts_with(start)) {
+            return Err("unknown flag; `vgpu cc --help` lists them".into());
+        }
+        self.host_flag(flag);
+        Ok(())
     }
-    text
+
+    fn insert_file(&mut self, file: &str, rest: &mut VecDeque<OsString>) -> Applied {
+        self.option_files += 1;
+        if self.option_files > MAX_OPTION_FILES {
+            return Err(format!("more option files than the limit of {MAX_OPTION_FILES}"));
+        }
+        let bytes = read_source(Path::new(file)).map_err(|error| error.to_string())?;
+        let text = String::from_utf8(bytes).or(Err("not UTF-8"))?;
+        words(&text, char::is_whitespace).into_iter().rev().for_each(|w| rest.push_front(w.into()));
+        Ok(())
+    }
+
+    pub(super) fn aim(&mut self, goal: Goal) {
+        self.goal = self.goal.max(goal);
+    }
+
+    pub(super) fn clang_flags<const N: usize>(&mut self, flags: [&str; N]) {
+        self.device.clang_flags.extend(flags.map(OsString::from));
+    }
+
+    pub(super) fn host_flag(&mut self, flag: &str) {
+        match flag.strip_prefix("-std=") {
+            Some(name) if name.contains("++") => _ = self.standard.get_or_insert(name.into()),
+            Some(_) => self.c_standard = Some(flag.into()),
+            // clang's warnings are not gcc's, so these would stop a build that is clean with nvcc.
+            None if flag.starts_with("-Werror") || flag == "-pedantic-errors" => {}
+            None if GCC_ONLY.split_whitespace().any(|start| flag.starts_with(start)) => {}
+            None => self.host_flags.push(flag.into()),
+        }
+    }
+
+    /// clang's flag for the C++ standard.
+    pub(super) fn standard(&self) -> Option<String> {
+        // The headers need C++11, which older code nearly always also is.
+        let standard = self.standard.as_deref()?.replace("++03", "++11").replace("++98", "++11");
+        Some(format!("-std={}", standard.replace("c++", "gnu++")))
+    }
+
+    /// What both passes over a CUDA source share.
+    pub fn cuda(&self) -> PtxOptions {
+        let mut options = self.device.clone();
+        options.clang_flags.extend(self.standard().map(Into::into));
+        options
+    }
 }
 
 #[cfg(test)]
@@ -276,36 +268,52 @@ mod tests {
     use super::*;
 
     fn parse(line: &str) -> Result<Options, String> {
-        Options::parse(line.split(' ').map(Into::into).collect()).map_err(|e| e.to_string())
+        let arguments = line.split(' ').map(|word| word.replace('~', " ").into());
+        Options::parse(arguments.collect()).map_err(|e| e.to_string())
     }
 
     #[test]
     fn values_attach_in_each_of_nvccs_ways() {
-        let o = parse("-Ia,b -I c --include-path=d -DN=4 -O2 -lm -lineinfo -lib a.cu").unwrap();
+        let o = parse("-Ia,b -I c --include-path=d -O2 -lm,z -lineinfo -lib -t0 a.cu").unwrap();
         assert_eq!(o.device.include_dirs, ["a", "b", "c", "d"].map(PathBuf::from));
-        assert_eq!(o.device.defines, ["N=4"]);
-        assert_eq!((o.host_flags, o.link_flags), (vec!["-O2".into()], vec!["-lm".into()]));
-        assert_eq!((o.goal, o.device.line_info), (Goal::Archive, true));
+        assert_eq!((o.host_flags.join(" "), o.libraries.join(" ")), ("-O2".into(), "m z".into()));
+        assert_eq!((o.goal, o.inputs.len()), (Goal::Archive, 1));
+    }
+
+    #[test]
+    fn commas_part_macros_but_not_their_values() {
+        let o = parse(r"-DA=1,B -DC=1,2 -DD=p<int,int> -DE=x\,y -DF(a,b)=a").unwrap();
+        assert_eq!(o.device.defines, ["A=1", "B", "C=1,2", "D=p<int,int>", "E=x,y", "F(a,b)=a"]);
+    }
+
+    #[test]
+    fn host_flags_are_unquoted_and_sifted() {
+        let o = parse(
+            "-Xcompiler ,\"-fPIC\",\"-Wall\" --compiler-options=-g~-Wl,-rpath,x -mavx -Werror a.cu \
+             -Werror all-warnings -Xcompiler=-std=c++14,-Werror,-fno-gnu-unique",
+        );
+        let o = o.unwrap();
+        assert_eq!(o.host_flags, ["-fPIC", "-Wall", "-g", "-Wl,-rpath,x", "-mavx"]);
+        assert_eq!((o.standard().unwrap().as_str(), o.inputs.len()), ("-std=gnu++14", 1));
     }
 
     #[test]
     fn one_architecture_is_chosen() {
         let arch = |line| parse(line).unwrap().device.arch;
-        assert_eq!(arch("-arch=native"), 75);
+        assert_eq!(arch("-arch=native"), 80);
         assert_eq!(arch("-arch sm_35"), 50);
         assert_eq!(arch("-arch=sm_90a"), 80);
-        assert_eq!(
-            arch("-gencode arch=compute_61,code=sm_61 -gencode=arch=compute_86,code=sm_86"),
-            61
-        );
+        let two =
+            "-gencode arch=compute_61,code=sm_61 --generate-code=arch=compute_86,code=[sm_86]";
+        assert_eq!(arch(two), 61);
     }
 
     #[test]
     fn bad_flags_are_named() {
         assert_eq!(parse("-o").unwrap_err(), "-o: needs a value");
-        assert_eq!(parse("-fmad=no").unwrap_err(), "-fmad=no: expected one of true, false");
-        assert_eq!(parse("-cubin").unwrap_err(), "-cubin: not supported");
-        assert_eq!(parse("-forward-unknown-to-host-compiler -mavx").unwrap().host_flags, ["-mavx"]);
+        assert_eq!(parse("-x=d").unwrap_err(), "-x=d: expected one of cu, c, c++");
+        assert_eq!(parse("-m32").unwrap_err(), "-m32: not supported");
+        assert_eq!(parse("-forward-unknown-to-host-compiler -pipe").unwrap().host_flags, ["-pipe"]);
         assert!(parse("--frob").unwrap_err().starts_with("--frob: unknown flag"));
     }
 }

@@ -79,13 +79,46 @@ fn ptx_is_written_beside_the_caller_with_only_the_sources_warnings() {
 }
 
 #[test]
+fn a_cubin_is_a_module_for_the_driver() {
+    let program = r#"
+        #include <cuda.h>
+        int main(void) {
+          CUcontext c; CUmodule m; CUfunction f;
+          return cuInit(0) || cuDevicePrimaryCtxRetain(&c, 0) || cuCtxSetCurrent(c) ||
+                 cuModuleLoad(&m, "out/k.cubin") || cuModuleGetFunction(&f, m, "k") ||
+                 cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) || cuCtxSynchronize();
+        }"#;
+    let kernel = r#"extern "C" __global__ void k() { printf("%s\n", WORDS); }"#;
+    let flags = r#"-cubin -MD '-DWORDS="a b"' -odir out"#;
+    let shop = Workshop::with(&[("a.c", program), ("k.cu", kernel), ("flags", flags)]);
+    fs::create_dir(shop.path("out")).unwrap();
+    shop.cc("--options-file flags k.cu");
+    assert!(fs::read_to_string(shop.path("out/k.d")).unwrap().starts_with("out/k.cubin: k.cu"));
+    assert_eq!(shop.cc("a.c -lcuda -run"), "a b\n");
+}
+
+#[test]
+fn what_nvcc_takes_is_taken() {
+    let header = "__global__ void k(int n) { register int a[] = {n * 1.5}; printf(\"%d\\n\", *a); }\n\
+                  int launch() { k << <1, 1 >> > (2); }";
+    let program = "#include \"k.h\"\nextern \"C\" int old();\nint main() {\n  launch();\n  int n = 0;\n\
+        #pragma omp parallel num_threads(2) reduction(+ : n)\n  n += old();\n\
+        k < < <1, 1> > >(n); return cudaDeviceSynchronize(); }";
+    let shop =
+        Workshop::with(&[("k.h", header), ("a.cu", program), ("b.c", "old() { return abs(-3); }")]);
+    assert_eq!(shop.cc("a.cu b.c -O2 -Xcompiler -fopenmp,-Wall,-Werror -lgomp -run"), "3\n9\n");
+}
+
+#[test]
 fn mistakes_are_named_and_lose_nothing() {
     let source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(3); }\n";
-    let shop = Workshop::with(&[("a.cu", source), ("notes.txt", "")]);
+    let shop = Workshop::with(&[("a.cu", source), ("notes.txt", "@notes.txt")]);
     assert!(shop.refused("a.cu").starts_with("a.cu:2:26: error:"));
     assert_eq!(shop.refused("a.cu -o ./a.cu"), "vgpu cc: -o would overwrite a.cu\n");
     assert!(shop.refused("b.cu").starts_with("vgpu cc: cannot read b.cu: No such file"));
     assert!(shop.refused("notes.txt").contains("try `-x cu`"));
+    assert!(shop.refused("@notes.txt").contains("more option files than the limit"));
+    assert!(shop.refused("-x cu /dev/zero").contains("longer than the limit of 64 MiB"));
     assert_eq!(fs::read_to_string(shop.path("a.cu")).unwrap(), source);
     assert!(!shop.path("a.out").exists());
 }

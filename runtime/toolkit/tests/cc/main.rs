@@ -1,6 +1,8 @@
 //! `vgpu cc` as its users meet it. `ptx` needs only clang; the rest run what `make dist` built.
 
 mod command;
+mod linking;
+mod nvrtc;
 mod ptx;
 mod running;
 mod workshop;

@@ -33,6 +33,20 @@ fn an_undefined_device_function_is_refused() {
 }
 
 #[test]
+fn a_function_that_no_kernel_reaches_may_call_what_is_missing() {
+    let source =
+        format!("__device__ int f();\n__device__ int g() {{ return f(); }}\n{}", kernel(""));
+    assert!(!compile(&source, &PtxOptions::default()).unwrap().contains(".func"));
+}
+
+#[test]
+fn a_source_past_the_limit_is_refused() {
+    let source = " ".repeat(vgpu_toolkit::MAX_SOURCE_BYTES + 1);
+    let error = compile(&source, &PtxOptions::default()).unwrap_err();
+    assert!(error.ends_with("longer than the limit of 64 MiB"), "{error}");
+}
+
+#[test]
 fn the_defaults_are_nvccs() {
     let body = "f[0] = f[1] * f[2] + f[3]; f[4] = sqrtf(f[5]) / f[6]; f[7] = rsqrtf(f[8]);";
     let default = ptx(body);
@@ -63,7 +77,11 @@ fn implicit_includes_are_there_and_change_no_code() {
     assert!(ptx("assert(*f < INT_MAX); *d = std::exp(2) * M_PI;").contains("__assertfail"));
     let body = "f[0] = min(abs(f[1]), pow(f[2], 3)) + sqrt(threadIdx.x) + log(f[3]);";
     let with_everything = format!("#include <math.h>\nusing namespace std;\n{}", kernel(body));
-    assert_eq!(compile(&with_everything, &PtxOptions::default()).unwrap(), ptx(body));
+    let code = |ptx: String| {
+        let lines = ptx.lines().filter(|line| line.ends_with(';'));
+        lines.map(String::from).collect::<Vec<_>>()
+    };
+    assert_eq!(code(compile(&with_everything, &PtxOptions::default()).unwrap()), code(ptx(body)));
 }
 
 #[test]

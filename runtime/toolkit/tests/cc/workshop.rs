@@ -30,6 +30,20 @@ impl Workshop {
         command
     }
 
+    /// A program on the `PATH`.
+    pub fn tool(&self, name: &str) -> Command {
+        let mut command = self.command("/usr/bin/env");
+        command.arg(name).env_remove("MAKEFLAGS");
+        command
+    }
+
+    /// A program under `vgpu exec`.
+    pub fn on_slice(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = self.command(dist().join("bin/vgpu"));
+        command.args(["exec", "--"]).arg(self.0.path().join(program));
+        command
+    }
+
     pub fn try_cc(&self, line: &str) -> Output {
         self.command(dist().join("bin/vgpu")).arg("cc").args(line.split(' ')).output().unwrap()
     }
@@ -46,7 +60,8 @@ impl Workshop {
     }
 
     pub fn run(&self, program: &str) -> String {
-        succeeded(self.command(program).output().unwrap())
+        // A kernel that never ends must fail its test, not stall the rest.
+        succeeded(self.tool("timeout").arg("120").arg(self.path(program)).output().unwrap())
     }
 }
 

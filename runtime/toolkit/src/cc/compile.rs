@@ -1,0 +1,219 @@
+//! The passes over one source.
+
+use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, IsTerminal};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::build::Build;
+use super::options::{Goal, Language};
+use super::{chevrons, device_link, managed, report};
+use crate::device::{MANAGED, Ptx, literal, read_source};
+use crate::files::{read_text, scratch, write};
+use crate::{Error, PtxOptions};
+
+/// Host flags that change what a source means, and so apply to the device pass too.
+const SHARED_FLAGS: &str =
+    "-D -U -I -funsigned-char -fsigned-char -fshort- -fpack-struct -fms-extensions -fwrapv";
+
+/// A CUDA source on its way through both passes.
+struct Unit<'a> {
+    source: &'a Path,
+    /// Tells it from the program's other units, even those of the same source.
+    id: String,
+    options: PtxOptions,
+    /// The files that have been replaced by mended copies, and the folder that holds those.
+    mended: Vec<PathBuf>,
+    scratch: Option<TempDir>,
+}
+
+impl Unit<'_> {
+    fn file(&mut self, name: &str) -> Result<PathBuf, Error> {
+        let folder = self.scratch.take().map_or_else(scratch, Ok)?;
+        Ok(self.scratch.insert(folder).path().join(name))
+    }
+
+    /// Mends the launches in the files that `diagnostics` blames. False if there are none.
+    fn mend(&mut self, diagnostics: &str) -> Result<bool, Error> {
+        let before = self.mended.len();
+        for line in diagnostics.lines().filter(|line| line.contains("error: ")) {
+            let path = line.split(':').next().and_then(|place| place.rsplit("\x1b[1m").next());
+            let path = PathBuf::from(path.unwrap_or_default());
+            if !self.mended.contains(&path)
+                && let Some(text) = read_source(&path).ok().and_then(chevrons::close_up)
+            {
+                let copy = self.file(&self.mended.len().to_string())?;
+                write(&copy, text)?;
+                self.options.substitute(&path, &copy);
+                self.mended.push(path);
+            }
+        }
+        Ok(self.mended.len() > before)
+    }
+}
+
+impl Build {
+    fn unit<'a>(&self, source: &'a Path) -> Unit<'a> {
+        let mut options = self.options.cuda();
+        let mut hasher = DefaultHasher::new();
+        (source.canonicalize().ok(), &options.defines, &self.options.output).hash(&mut hasher);
+        let id = format!("{:016x}", hasher.finish());
+        // Both passes derive the names of file-local kernels and variables from this.
+        options.clang_flags.push(format!("-cuid={id}").into());
+        // CMake learns from this file whose flags to pass. Other code would take the macro as
+        // leave to use nvcc's own extensions.
+        if source.ends_with("CMakeCUDACompilerId.cu") {
+            options.defines.push("__NVCC__".into());
+        }
+        Unit { source, id, options, mended: Vec::new(), scratch: None }
+    }
+
+    fn device_pass(&self, unit: &mut Unit, more: &[OsString]) -> Result<Ptx, Error> {
+        if self.options.verbose {
+            report::device_pass(unit.source, unit.options.arch);
+        }
+        let mut flags = more.to_vec();
+        flags.extend(io::stderr().is_terminal().then(|| "-fcolor-diagnostics".into()));
+        // Host code is parsed in this pass too, so it must see the host's macros and headers.
+        for flag in &self.options.host_flags {
+            if flag.len() > 2 && SHARED_FLAGS.split(' ').any(|start| flag.starts_with(start)) {
+                flags.push(flag.into());
+            } else if flag == "-fopenmp" {
+                flags.push("-D_OPENMP=202011".into());
+            }
+        }
+        loop {
+            let mut options = unit.options.clone();
+            options.clang_flags.extend_from_slice(&flags);
+            match self.toolkit.compile_file(unit.source, &options) {
+                Err(Error::Compile { diagnostics }) if unit.mend(&diagnostics)? => {}
+                result => return result,
+            }
+        }
+    }
+
+    /// The device pass, where no host pass follows to print warnings and list dependencies.
+    pub(super) fn ptx_alone(&self, source: &Path, output: &Path) -> Result<Ptx, Error> {
+        let ptx = self.device_pass(&mut self.unit(source), &self.dependencies_of(output))?;
+        eprint!("{}", ptx.warnings);
+        Ok(ptx)
+    }
+
+    /// The flags that list what `target` is made from, as it is made.
+    fn dependencies_of(&self, target: &Path) -> Vec<OsString> {
+        let flags = |mode| self.dependency_flags(mode, target, &target.with_extension("d"));
+        self.options.dependencies.with_compile.map(flags).unwrap_or_default()
+    }
+
+    fn dependency_flags(&self, mode: &str, target: &Path, file: &Path) -> Vec<OsString> {
+        let asked = &self.options.dependencies;
+        let file = asked.file.as_deref().unwrap_or(file);
+        let mut flags = vec![mode.into(), "-MF".into(), file.into()];
+        flags.extend(match &asked.target {
+            Some(name) => ["-MT".into(), name.into()],
+            None => ["-MQ".into(), target.into()],
+        });
+        flags.extend(asked.phony.then(|| "-MP".into()));
+        flags
+    }
+
+    fn host_compiler(&self, language: Language, cuda: &PtxOptions) -> Command {
+        let mut clang;
+        if language == Language::Cuda {
+            clang = self.toolkit.clang_cuda(cuda);
+            clang.args(["--cuda-host-only", "-include"]);
+            clang.arg(self.toolkit.include().join("cuda_runtime.h"));
+            cuda.add_source_flags(&mut clang);
+        } else {
+            let (name, standard) = match language {
+                Language::C => ("c", self.options.c_standard.clone()),
+                _ => ("c++", self.options.standard()),
+            };
+            clang = self.toolkit.clang_for(name);
+            self.options.device.add_source_flags(clang.args(standard));
+        }
+        // gcc seldom acts on a signed overflow, and programs have come to rely on that.
+        clang.arg("-fwrapv").args(&self.options.host_flags);
+        clang
+    }
+
+    pub(super) fn preprocess(
+        &self,
+        source: &Path,
+        language: Language,
+        output: &Path,
+        target: &Path,
+    ) -> Result<(), Error> {
+        let mut clang = self.host_compiler(language, &self.unit(source).options);
+        match self.options.goal {
+            Goal::Dependencies(mode) => clang.args(self.dependency_flags(mode, target, output)),
+            _ => clang.arg("-E").arg("-o").arg(output),
+        };
+        self.execute(clang.arg(source))
+    }
+
+    /// `vgpu/start.h`, and the flag that it needs.
+    pub(super) fn start_header(&self) -> (PathBuf, String) {
+        let driver = literal(self.toolkit.lib().join("libcuda.so.1").as_os_str().as_bytes());
+        (self.toolkit.include().join("vgpu/start.h"), format!("-D__VGPU_DRIVER={driver}"))
+    }
+
+    /// `target` is what the user asked for: `object` itself, or what it will be part of.
+    pub(super) fn compile(
+        &self,
+        source: &Path,
+        language: Language,
+        object: &Path,
+        target: &Path,
+    ) -> Result<(), Error> {
+        let mut unit = self.unit(source);
+        let ptx = (language == Language::Cuda).then(|| self.device_pass(&mut unit, &[]));
+        let mut clang = self.host_compiler(language, &unit.options);
+        clang.args(self.dependencies_of(target)).arg(source);
+        if let Some(ptx) = ptx.transpose()? {
+            let (name, relocatable) = (source.display().to_string(), unit.options.relocatable);
+            let text = match relocatable {
+                true => device_link::embed(&unit.id, &name, &ptx.text),
+                false => ptx.self_contained(&name)?,
+            };
+            let (image, (start, driver)) = (unit.file("module.ptx")?, self.start_header());
+            write(&image, format!("{text}\0"))?;
+            clang.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang"]).arg(image);
+            clang.arg("-include").arg(start).arg(driver);
+            if relocatable || text.contains(MANAGED) {
+                return self.compile_edited(clang, &mut unit, object);
+            }
+        }
+        self.execute(clang.arg("-c").arg("-o").arg(object))
+    }
+
+    /// The host pass in stages, to edit what clang has no flag for.
+    fn compile_edited(
+        &self,
+        mut front: Command,
+        unit: &mut Unit,
+        object: &Path,
+    ) -> Result<(), Error> {
+        let (ir, assembly) = (unit.file("host.ll")?, unit.file("host.s")?);
+        front.args(["-fPIC", "-fno-lto", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
+        self.execute(front.arg("-o").arg(&ir))?;
+        let (text, variables) = managed::give_slots(&read_text(&ir)?);
+        write(&ir, device_link::name_unit(&text, &unit.id))?;
+
+        let mut back = self.toolkit.clang();
+        back.args(&self.options.host_flags).arg(&ir);
+        back.args(["-w", "-fPIC", "-fno-lto", "-fno-addrsig"]);
+        if variables.is_empty() {
+            return self.execute(back.arg("-c").arg("-o").arg(object));
+        }
+        self.execute(back.arg("-S").arg("-o").arg(&assembly))?;
+        write(&assembly, managed::read_slots(&read_text(&assembly)?, &variables))?;
+        self.execute(
+            self.toolkit.clang().arg(assembly).args(["-Wa,--no-warn", "-c", "-o"]).arg(object),
+        )
+    }
+}
