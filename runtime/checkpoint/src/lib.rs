@@ -1,0 +1,23 @@
+//! The checkpoint store: named arrays and a program's state, in a folder.
+//!
+//! It knows nothing of devices: bytes come and go through callbacks. docs/checkpoint-format.md
+//! defines the files, and every later release must open what this one writes.
+#![forbid(unsafe_code)]
+
+mod cipher;
+mod error;
+mod folder;
+mod format;
+mod parallel;
+mod read;
+mod settings;
+mod stripe;
+mod write;
+
+pub use cipher::Key;
+pub use error::{Error, Result};
+pub use folder::{Id, list};
+pub use format::{Array, MAX_STATE_BYTES, Piece};
+pub use read::Checkpoint;
+pub use settings::{DIR_VAR, EVERY_VAR, KEEP_VAR, KEY_FILE_VAR, Settings, parse_interval};
+pub use write::{Opened, Writer, Written};

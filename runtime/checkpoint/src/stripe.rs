@@ -1,0 +1,181 @@
+//! A data file: stripes of chunks, each followed by its parity.
+//!
+//! Checkpoints share the chunks that did not change, so one flipped bit could cost all of them at
+//! once. The parity rebuilds any one chunk of its stripe.
+
+use std::fs::File;
+use std::num::NonZeroU64;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::{io, iter};
+
+use lz4_flex::block;
+use rustix::fs::{Advice, fadvise};
+use serde::{Deserialize, Serialize};
+
+use crate::cipher::{Cipher, TAG_BYTES};
+use crate::error::doing;
+use crate::format::{Chunk, Codec};
+use crate::Result;
+
+const CHUNKS_IN_STRIPE: usize = 64;
+const LONGEST_STRIPE: usize = 8 << 20;
+/// How much of a chunk is compressed, to learn whether the rest is worth it.
+const SAMPLE_BYTES: usize = 2048;
+/// Unwritten pages count against a pod's memory limit, and cgroup v1 kills rather than waits.
+const SYNC_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Stripe {
+    pub offset: u64,
+    /// Of the chunks, end to end.
+    pub len: usize,
+    /// Of the parity, which is as long as the longest chunk.
+    pub width: usize,
+}
+
+impl Stripe {
+    pub fn end(&self) -> u64 {
+        self.offset + (self.len + self.width) as u64
+    }
+
+    pub fn holds(&self, chunk: &Chunk) -> bool {
+        let end = (chunk.offset - self.offset).saturating_add(chunk.len.into());
+        end <= self.len as u64 && chunk.len as usize <= self.width
+    }
+
+    /// The stored parity less that of the stored chunks: all zeros if the stripe is whole.
+    pub fn syndrome(&self, file: &File) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.len + self.width];
+        file.read_exact_at(&mut bytes, self.offset)?;
+        let (chunks, parity) = bytes.split_at_mut(self.len);
+        fold(chunks, parity);
+        Ok(parity.to_vec())
+    }
+
+    /// Mends the stored bytes of `chunk`, supposing that the rest of the stripe is whole.
+    pub fn mend(&self, file: &File, chunk: &Chunk, stored: &mut [u8]) -> io::Result<()> {
+        let mut syndrome = self.syndrome(file)?;
+        syndrome.rotate_left((chunk.offset - self.offset) as usize % self.width);
+        fold(&syndrome[..stored.len()], stored);
+        Ok(())
+    }
+}
+
+/// XORs each row of `bytes` into `parity`.
+fn fold(bytes: &[u8], parity: &mut [u8]) {
+    for row in bytes.chunks(parity.len().max(1)) {
+        iter::zip(&mut *parity, row).for_each(|(sum, byte)| *sum ^= byte);
+    }
+}
+
+/// A data file that several threads are writing.
+pub(crate) struct Sink {
+    path: PathBuf,
+    file: File,
+    cipher: Option<Cipher>,
+    stripes: Mutex<Vec<Stripe>>,
+}
+
+impl Sink {
+    pub fn create(path: PathBuf, cipher: Option<Cipher>) -> Result<Self> {
+        let file = File::create_new(&path).map_err(doing("create", &path))?;
+        Ok(Self { path, file, cipher, stripes: Mutex::default() })
+    }
+
+    fn reserve(&self, len: usize, width: usize) -> Stripe {
+        let mut stripes = self.stripes.lock().unwrap_or_else(PoisonError::into_inner);
+        let stripe = Stripe { offset: stripes.last().map_or(0, Stripe::end), len, width };
+        stripes.push(stripe.clone());
+        stripe
+    }
+
+    fn write(&self, stripe: &Stripe, bytes: &[u8]) -> Result<()> {
+        self.file.write_all_at(bytes, stripe.offset).map_err(doing("write", &self.path))?;
+        // This advice sends dirty pages to the disk at once, and drops clean ones.
+        let evict = |from, len| fadvise(&self.file, from, NonZeroU64::new(len), Advice::DontNeed);
+        let _ = evict(stripe.offset, bytes.len() as u64);
+        if stripe.offset / SYNC_BYTES != stripe.end() / SYNC_BYTES {
+            self.file.sync_data().map_err(doing("write", &self.path))?;
+            let _ = evict(0, stripe.offset);
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Vec<Stripe>> {
+        let stripes = self.stripes.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if !stripes.is_empty() {
+            self.file.sync_data().map_err(doing("write", &self.path))?;
+        }
+        Ok(stripes)
+    }
+}
+
+/// One thread's stripe in the making.
+pub(crate) struct Packer<'a> {
+    sink: &'a Sink,
+    full: usize,
+    bytes: Vec<u8>,
+    compressed: Vec<u8>,
+    /// Each with its place in the table. Those from `pending` on have offsets into `bytes`.
+    chunks: Vec<(usize, Chunk)>,
+    pending: usize,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(sink: &'a Sink, chunk_bytes: usize) -> Self {
+        let full = LONGEST_STRIPE.min(CHUNKS_IN_STRIPE * chunk_bytes);
+        let bytes = Vec::with_capacity(full + 2 * (chunk_bytes + TAG_BYTES));
+        let compressed = vec![0; block::get_maximum_output_size(chunk_bytes)];
+        Self { sink, full, bytes, compressed, chunks: Vec::new(), pending: 0 }
+    }
+
+    pub fn add(&mut self, place: usize, chunk: Chunk, plain: &[u8]) -> Result<()> {
+        let (codec, stored) = match compress(plain, &mut self.compressed) {
+            Some(len) => (Codec::Lz4, &self.compressed[..len]),
+            None => (Codec::Raw, plain),
+        };
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(stored);
+        if self.sink.cipher.is_some() {
+            self.bytes.extend([0; TAG_BYTES]);
+        }
+        let (offset, len) = (start as u64, (self.bytes.len() - start) as u32);
+        self.chunks.push((place, Chunk { offset, len, codec, ..chunk }));
+        if self.bytes.len() >= self.full { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let pending = &mut self.chunks[self.pending..];
+        let Some(width) = pending.iter().map(|(_, chunk)| chunk.len).max() else { return Ok(()) };
+        let stripe = self.sink.reserve(self.bytes.len(), width as usize);
+        for (_, chunk) in pending {
+            let stored = &mut self.bytes[chunk.offset as usize..][..chunk.len as usize];
+            chunk.offset += stripe.offset;
+            if let Some(cipher) = &self.sink.cipher {
+                cipher.seal(chunk.offset, &[], stored);
+            }
+        }
+        self.bytes.resize(stripe.len + stripe.width, 0);
+        let (chunks, parity) = self.bytes.split_at_mut(stripe.len);
+        fold(chunks, parity);
+        self.sink.write(&stripe, &self.bytes)?;
+        self.bytes.clear();
+        self.pending = self.chunks.len();
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<(usize, Chunk)>> {
+        self.flush()?;
+        Ok(self.chunks)
+    }
+}
+
+/// Compression is slower than a fast disk on data that shrinks little, so it must halve a sample.
+fn compress(plain: &[u8], out: &mut [u8]) -> Option<usize> {
+    let middle = plain.len().saturating_sub(SAMPLE_BYTES) / 2;
+    let sample = &plain[middle..plain.len().min(middle + SAMPLE_BYTES)];
+    block::compress_into(sample, out).ok().filter(|&len| len <= sample.len() / 2)?;
+    block::compress_into(plain, out).ok().filter(|&len| len < plain.len())
+}
