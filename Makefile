@@ -42,7 +42,7 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
-dist: build-all put-cli put-compiler put-driver put-gate put-cudart put-nvrtc put-headers put-operator put-plugin ## Build a relocatable dist/
+dist: build-all put-cli put-compiler put-driver put-gate put-cudart put-nvrtc put-capi put-headers put-operator put-plugin ## Build a relocatable dist/
 
 image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
@@ -83,6 +83,8 @@ build-gate: setup-build
 	cargo build --release --package vgpu-gate --package vgpu-nvml-gate --package vgpu-nvml-cpu
 build-cudart: setup-build
 	cargo build --release --package vgpu-cudart
+build-capi: setup-build
+	cargo build --release --package vgpu-capi
 build-nvrtc: setup-build
 	cargo build --release --package vgpu-nvrtc
 build-headers: setup-build
@@ -110,6 +112,9 @@ put-cudart:
 	@objcopy --strip-debug -R .llvmbc -R .llvmcmd $(RELEASE)/libcudart.a $(RELEASE)/libcudart-stripped.a
 	@$(PUT) $(RELEASE)/libcudart-stripped.a dist/lib/libcudart.a
 	@$(PUT) $(RELEASE)/libcudart.so dist/lib/libcudart.so
+put-capi:
+	@$(PUT) $(RELEASE)/libvgpu_capi.so dist/lib/libvgpu.so.1
+	@ln -sf libvgpu.so.1 dist/lib/libvgpu.so
 put-nvrtc:
 	@$(PUT) $(RELEASE)/libvgpu_nvrtc.so dist/lib/libnvrtc.so.12
 	@for name in so so.11.2 so.13; do ln -sf libnvrtc.so.12 dist/lib/libnvrtc.$$name; done

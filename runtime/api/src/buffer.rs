@@ -3,7 +3,7 @@
 use cudarc::driver::{result, sys};
 
 use crate::error::failed_to;
-use crate::{Device, Element, Error, MemoryInfo, Result, Scalar};
+use crate::{Device, Element, Error, MemoryInfo, Module, Result, Scalar};
 
 /// An allocation on a device, freed on drop.
 ///
@@ -14,6 +14,16 @@ pub struct Buffer {
     pub(crate) address: sys::CUdeviceptr,
     size: usize,
     element: Option<Scalar>,
+    shape: Option<Vec<usize>>,
+    owner: Owner,
+}
+
+#[derive(Debug)]
+enum Owner {
+    Itself,
+    /// Kept loaded for the sake of its variable.
+    Module { _module: Module },
+    Caller,
 }
 
 impl Device {
@@ -34,11 +44,34 @@ impl Device {
         Ok(buffer)
     }
 
+    /// A view of device or managed memory that other code allocated. A drop does not free it.
+    ///
+    /// # Safety
+    ///
+    /// The memory stays allocated, and no Rust reference points into it, while the buffer lives.
+    pub unsafe fn borrow(&self, address: u64, size: usize, element: Scalar) -> Result<Buffer> {
+        self.bind()?;
+        let (mut base, mut length) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        let found = unsafe { sys::cuMemGetAddressRange_v2(&mut base, &mut length, address) };
+        let fits = found.result().is_ok() && size as u64 <= base + length as u64 - address;
+        if size > 0 && !fits {
+            // After a kernel's fault every call fails, and that is then the cause.
+            self.synchronize()?;
+            return Err(Error::NotAllocated { address, size });
+        }
+        Ok(Buffer::new(self, address, size, Some(element), Owner::Caller))
+    }
+
+    pub(crate) fn borrow_nothing(&self) -> Buffer {
+        Buffer::new(self, 0, 0, None, Owner::Caller)
+    }
+
     fn allocate(&self, size: usize, element: Option<Scalar>) -> Result<Buffer> {
         self.bind()?;
         // SAFETY: no caller lets the memory be read before writing it. The driver refuses 0 bytes.
         match unsafe { result::malloc_sync(size.max(1)) } {
-            Ok(address) => Ok(Buffer { device: self.clone(), address, size, element }),
+            Ok(address) => Ok(Buffer::new(self, address, size, element, Owner::Itself)),
             Err(result::DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
                 let MemoryInfo { free, total } = self.memory()?;
                 Err(Error::OutOfMemory { wanted: size, free, total })
@@ -49,6 +82,29 @@ impl Device {
 }
 
 impl Buffer {
+    fn new(device: &Device, address: u64, size: usize, element: Option<Scalar>, owner: Owner) -> Self {
+        Self { device: device.clone(), address, size, element, shape: None, owner }
+    }
+
+    pub(crate) fn in_module(module: &Module, address: u64, size: usize) -> Self {
+        Self::new(&module.0.device, address, size, None, Owner::Module { _module: module.clone() })
+    }
+
+    /// The length of each axis, slowest first. There is one axis unless the buffer was reshaped.
+    pub fn shape(&self) -> Vec<usize> {
+        self.shape.clone().unwrap_or_else(|| vec![self.size / self.element.map_or(1, Scalar::size)])
+    }
+
+    /// Gives the buffer a shape, which its checkpoints record.
+    pub fn reshaped(mut self, shape: &[usize]) -> Result<Self> {
+        let element = self.element.map_or(1, Scalar::size);
+        if shape.iter().try_fold(element, |size, &length| size.checked_mul(length)) != Some(self.size) {
+            return Err(Error::Shape { shape: shape.into(), size: self.size });
+        }
+        self.shape = Some(shape.into());
+        Ok(self)
+    }
+
     /// The size in bytes.
     pub fn size(&self) -> usize {
         self.size
@@ -103,7 +159,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.device.bind().is_ok() {
+        if matches!(self.owner, Owner::Itself) && self.device.bind().is_ok() {
             // SAFETY: this is the only owner, and cuMemFree waits for queued work that uses it.
             let _ = unsafe { result::free_sync(self.address) };
         }

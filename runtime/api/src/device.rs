@@ -14,7 +14,8 @@ pub struct Device(Arc<Context>);
 
 #[derive(Debug)]
 struct Context {
-    device: sys::CUdevice,
+    /// The device whose primary context this is, unless the context is the caller's.
+    retained: Option<sys::CUdevice>,
     handle: sys::CUcontext,
     properties: Properties,
 }
@@ -68,7 +69,24 @@ impl Device {
         let properties = Properties::query(device).map_err(&failed)?;
         // SAFETY: `device` came from the driver.
         let handle = unsafe { result::primary_ctx::retain(device) }.map_err(&failed)?;
-        Ok(Self(Arc::new(Context { device, handle, properties })))
+        Ok(Self(Arc::new(Context { retained: Some(device), handle, properties })))
+    }
+
+    /// The device of this thread's context, as the CUDA runtime or other code left it, or else the
+    /// first.
+    ///
+    /// # Safety
+    ///
+    /// That code does not destroy or reset the context while the device is in use.
+    pub unsafe fn current() -> Result<Self> {
+        Self::count()?;
+        let failed = failed_to("find the current device");
+        let Some(handle) = result::ctx::get_current().map_err(&failed)? else { return Self::new(0) };
+        let mut device = 0;
+        // SAFETY: the pointer is to a live local.
+        unsafe { sys::cuCtxGetDevice(&mut device) }.result().map_err(&failed)?;
+        let properties = Properties::query(device).map_err(&failed)?;
+        Ok(Self(Arc::new(Context { retained: None, handle, properties })))
     }
 
     pub fn properties(&self) -> &Properties {
@@ -89,7 +107,7 @@ impl Device {
 
     /// Makes the device this thread's current one. Every call into the driver starts with this.
     pub(crate) fn bind(&self) -> Result<()> {
-        // SAFETY: the context is retained until `self.0` drops.
+        // SAFETY: the context is retained until `self.0` drops, by it or by its maker.
         unsafe { result::ctx::set_current(self.0.handle) }.map_err(failed_to("use the device"))
     }
 
@@ -100,8 +118,10 @@ impl Device {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        // SAFETY: this matches the retain in `Device::new`, and all that used the context is gone.
-        let _ = unsafe { result::primary_ctx::release(self.device) };
+        if let Some(device) = self.retained {
+            // SAFETY: this matches the retain in `Device::new`, and all that used it is gone.
+            let _ = unsafe { result::primary_ctx::release(device) };
+        }
     }
 }
 

@@ -42,6 +42,15 @@ pub enum Error {
     ElementType { actual: Scalar, asked: Scalar },
     #[error("a buffer, its kernel and their stream must belong to one device")]
     WrongDevice,
+    #[error("{size} bytes at {address:#x} are not inside one allocation of the device's")]
+    NotAllocated { address: u64, size: usize },
+    #[error("shape {shape:?} does not fit a buffer of {size} bytes")]
+    Shape { shape: Vec<usize>, size: usize },
+    #[error(transparent)]
+    Checkpoint(#[from] vgpu_checkpoint::Error),
+    /// The program should now end, with 128 plus the signal's number as its exit code.
+    #[error("stopped by signal {signal}; the next run resumes from checkpoint {checkpoint}")]
+    Stopped { signal: i32, checkpoint: vgpu_checkpoint::Id },
 }
 
 /// A `CUresult` other than success.

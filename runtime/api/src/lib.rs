@@ -1,4 +1,5 @@
-//! A safe API for a vGPU device: [`Device`], [`Buffer`], [`Module`], [`Kernel`] and [`Stream`].
+//! A safe API for a vGPU device: [`Device`], [`Buffer`], [`Module`], [`Kernel`], [`Stream`] and
+//! [`Checkpointer`].
 //!
 //! It reaches the device only through `libcuda.so.1`, loaded at run time, so the same code serves a
 //! CPU slice and a card. It may depend on cudarc and the toolkit, never on the engine or Kubernetes.
@@ -18,18 +19,22 @@
 
 mod argument;
 mod buffer;
+mod checkpoint;
 mod device;
 mod error;
 mod module;
 mod scalar;
 mod signature;
 mod stream;
+mod variable;
 
 pub use argument::{Arg, ArgKind};
 pub use buffer::Buffer;
+pub use checkpoint::{Checkpointer, Named, Resumed};
 pub use device::{Device, MemoryInfo, Properties};
 pub use error::{DriverError, Error, Result};
 pub use module::{Kernel, Module};
 pub use scalar::{Element, Number, Scalar};
 pub use signature::{Param, Signature};
 pub use stream::{LaunchConfig, Stream};
+pub use vgpu_checkpoint::{Error as CheckpointError, Settings as CheckpointSettings};

@@ -10,16 +10,17 @@ use cudarc::driver::{result, sys};
 use vgpu_toolkit::PtxOptions;
 
 use crate::error::failed_to;
-use crate::{Device, Error, Result, Signature};
+use crate::{Device, Error, Result, Signature, variable};
 
 /// Code on a device. Clones share it, and its kernels keep it loaded.
 #[derive(Clone, Debug)]
-pub struct Module(Arc<Loaded>);
+pub struct Module(pub(crate) Arc<Loaded>);
 
 #[derive(Debug)]
-struct Loaded {
-    device: Device,
-    handle: sys::CUmodule,
+pub(crate) struct Loaded {
+    pub device: Device,
+    pub handle: sys::CUmodule,
+    pub variables: Vec<String>,
     signatures: Vec<Signature>,
     /// For each kernel, the dynamic shared memory that the driver has been told to allow.
     shared_allowed: Vec<AtomicU32>,
@@ -79,7 +80,8 @@ impl Device {
         })?;
         let signatures = Signature::all_in(ptx);
         let shared_allowed = signatures.iter().map(|_| AtomicU32::new(0)).collect();
-        Ok(Module(Arc::new(Loaded { device: self.clone(), handle, signatures, shared_allowed })))
+        let (device, variables) = (self.clone(), variable::names_in(ptx));
+        Ok(Module(Arc::new(Loaded { device, handle, variables, signatures, shared_allowed })))
     }
 }
 

@@ -87,7 +87,7 @@ impl Signature {
 }
 
 /// `ptx` without its comments and strings, which may hold any word.
-fn without_comments(mut ptx: &str) -> String {
+pub(crate) fn without_comments(mut ptx: &str) -> String {
     let mut code = String::with_capacity(ptx.len());
     while let Some(start) = ptx.find(['/', '"']) {
         code += &ptx[..start];

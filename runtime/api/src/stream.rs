@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::{result, sys};
 
 use crate::error::failed_to;
@@ -54,10 +55,13 @@ impl LaunchConfig {
 impl Device {
     /// A new stream. Work in different streams may overlap.
     pub fn stream(&self) -> Result<Stream> {
-        self.bind()?;
         // A blocking stream, so that a buffer's reads and writes are ordered with its work.
-        let handle = result::stream::create(result::stream::StreamKind::Default)
-            .map_err(failed_to("create a stream"))?;
+        self.stream_of(StreamKind::Default)
+    }
+
+    pub(crate) fn stream_of(&self, kind: StreamKind) -> Result<Stream> {
+        self.bind()?;
+        let handle = result::stream::create(kind).map_err(failed_to("create a stream"))?;
         Ok(Stream { device: self.clone(), handle })
     }
 }
@@ -119,6 +123,18 @@ impl Stream {
         // SAFETY: both ranges are inside different allocations, which wait for this work to drop.
         unsafe { result::memcpy_dtod_async(target, from.address, from.size(), self.handle) }
             .map_err(failed_to("copy on the device"))
+    }
+
+    /// Queues a copy between addresses on the device or the host.
+    ///
+    /// # Safety
+    ///
+    /// Both ranges stay valid, and unused by the host, until the copy is done.
+    pub(crate) unsafe fn copy_any(&self, from: u64, to: u64, len: usize) -> Result<()> {
+        self.device.bind()?;
+        // SAFETY: passed on to the caller.
+        let status = unsafe { sys::cuMemcpyAsync(to, from, len, self.handle) };
+        status.result().map_err(failed_to("copy a buffer for a checkpoint"))
     }
 
     /// Waits for the queued work. A kernel's fault is reported here.

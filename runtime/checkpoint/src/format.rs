@@ -20,14 +20,23 @@ const ENTRY_BYTES: usize = 32;
 const PLAIN: u32 = 0;
 const ENCRYPTED: u32 = 1;
 
-/// The most state that a program may save beside its arrays.
-pub const MAX_STATE_BYTES: usize = 16 << 20;
+const MAX_STATE_BYTES: usize = 16 << 20;
 const MAX_MANIFEST_BYTES: u64 = 1 << 30;
 const MAX_CHUNK_BYTES: usize = 16 << 20;
 const MAX_STRIPE_BYTES: usize = 64 << 20;
 
 /// Small enough to stay in a core's cache between being read and being hashed.
 const PIECE_BYTES: usize = 256 << 10;
+
+/// Refuses more state than a program may save beside its arrays.
+pub fn check_state(bytes: usize) -> Result<()> {
+    if bytes <= MAX_STATE_BYTES {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "the state is {bytes} bytes, and may be {MAX_STATE_BYTES}: keep the rest in a buffer"
+    )))
+}
 
 /// A named run of bytes, and what they stand for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ mod write;
 pub use cipher::Key;
 pub use error::{Error, Result};
 pub use folder::{Id, list};
-pub use format::{Array, MAX_STATE_BYTES, Piece};
+pub use format::{Array, Piece, check_state};
 pub use read::Checkpoint;
 pub use settings::{DIR_VAR, EVERY_VAR, KEEP_VAR, KEY_FILE_VAR, Settings, parse_interval};
 pub use write::{Opened, Writer, Written};

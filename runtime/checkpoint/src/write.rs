@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use crate::cipher::random;
 use crate::folder::{self, Claim, Kind, Name};
-use crate::format::{Chunk, DataFile, MAX_STATE_BYTES, Manifest, Summary, pieces};
+use crate::format::{Chunk, DataFile, Manifest, Summary, check_state, pieces};
 use crate::parallel::share;
 use crate::read::is_zeros;
 use crate::stripe::{Packer, Sink};
@@ -152,12 +152,7 @@ impl Writer {
     /// Writes a checkpoint, which is on the disk when this returns. Pieces are asked for from
     /// several threads, those in `first` before the others. A failure costs no earlier checkpoint.
     pub fn write(&mut self, state: &[u8], first: &[usize], get: Get) -> Result<Written> {
-        if state.len() > MAX_STATE_BYTES {
-            return Err(Error::Invalid(format!(
-                "the state is {} bytes, and may be {MAX_STATE_BYTES}: keep the rest in a buffer",
-                state.len()
-            )));
-        }
+        check_state(state.len())?;
         self.claim.check()?;
         self.number = self.number.saturating_add(1);
         let id = Id { writer: self.claim.writer, number: self.number };

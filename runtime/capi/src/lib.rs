@@ -1,0 +1,25 @@
+//! `libvgpu.so.1`: a C edge over vgpu-runtime. `vgpu.h` documents each function, and states what
+//! its caller must ensure.
+//!
+//! Functions and status codes are only ever added. No structure crosses the boundary.
+#![expect(non_snake_case, reason = "the names are C's")]
+
+mod checkpoint;
+mod status;
+
+use std::ffi::{c_char, c_int};
+
+use status::{Status, edge, required};
+
+/// `VGPU_API_VERSION` in the header.
+const API_VERSION: c_int = 1;
+
+#[unsafe(no_mangle)]
+extern "C" fn vgpuGetApiVersion(version: Option<&mut c_int>) -> Status {
+    edge(|| required(version, "version").map(|version| *version = API_VERSION))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn vgpuGetLastErrorMessage() -> *const c_char {
+    status::last_message()
+}

@@ -1,0 +1,104 @@
+/* vGPU's own C API. Link with -lvgpu. It works on a CPU slice and on a card.
+ *
+ * Functions and values are only ever added, so a program runs on any later libvgpu.so.1. */
+#ifndef VGPU_H
+#define VGPU_H
+
+#include <stddef.h>
+
+/* Goes up by one with each release that adds to this header. */
+#define VGPU_API_VERSION 1
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum vgpuStatus {
+    vgpuSuccess = 0,
+    vgpuErrorInvalidValue = 1,     /* an argument, a setting, or the order of the calls */
+    vgpuErrorInternal = 2,
+    vgpuErrorDevice = 3,           /* the driver is missing, or a kernel has faulted */
+    vgpuErrorOutOfMemory = 4,
+    vgpuErrorStorage = 5,          /* a file could not be read or written */
+    vgpuErrorDifferentProgram = 6, /* the folder holds another program's checkpoints */
+    vgpuErrorNewerFormat = 7,      /* a later release wrote them */
+    vgpuErrorKey = 8,              /* their key is not this one */
+    vgpuErrorReplaced = 9          /* another process has taken the folder over: stop */
+} vgpuStatus_t;
+
+typedef enum vgpuDataType {
+    vgpuUint8 = 0, /* also for structures, counted in bytes */
+    vgpuInt8 = 1,
+    vgpuUint16 = 2,
+    vgpuInt16 = 3,
+    vgpuUint32 = 4,
+    vgpuInt32 = 5,
+    vgpuUint64 = 6,
+    vgpuInt64 = 7,
+    vgpuFloat32 = 8,
+    vgpuFloat64 = 9
+} vgpuDataType_t;
+
+/* The VGPU_API_VERSION of the library that is loaded. */
+vgpuStatus_t vgpuGetApiVersion(int *version);
+
+/* Why this thread's last failed call failed. It is valid until the thread's next failure. */
+const char *vgpuGetLastErrorMessage(void);
+
+/* Checkpoints. A process should have one handle, used by one thread at a time. */
+typedef struct vgpuCheckpoint *vgpuCheckpoint_t;
+
+/* `program` should change whenever old checkpoints would no longer be right: put a version in it,
+ * and the parameters of the run. */
+vgpuStatus_t vgpuCheckpointCreate(vgpuCheckpoint_t *checkpoint, const char *program);
+
+/* Optional settings. VGPU_CHECKPOINT_DIR, _EVERY, _KEEP and _KEY_FILE, which a VGPUJob sets,
+ * override them. With no directory, nothing is saved or restored. */
+vgpuStatus_t vgpuCheckpointSetDirectory(vgpuCheckpoint_t checkpoint, const char *path);
+vgpuStatus_t vgpuCheckpointSetInterval(vgpuCheckpoint_t checkpoint, double seconds);
+vgpuStatus_t vgpuCheckpointSetKeep(vgpuCheckpoint_t checkpoint, int count);
+vgpuStatus_t vgpuCheckpointSetKeyFile(vgpuCheckpoint_t checkpoint, const char *path);
+
+/* Names `count` elements of device or managed memory. `pointer` is the address of the variable that
+ * points to them, as for cudaMalloc. It is read at each checkpoint, so buffers may be swapped. The
+ * variable must outlive the handle, and the memory must stay allocated during each call. */
+vgpuStatus_t vgpuCheckpointAddBuffer(vgpuCheckpoint_t checkpoint, const char *name, void **pointer,
+                                     vgpuDataType_t type, size_t count);
+
+/* Adds host memory, such as a loop's counter, of at most 16 MiB in all. It must outlive the handle. */
+vgpuStatus_t vgpuCheckpointAddState(vgpuCheckpoint_t checkpoint, void *state, size_t bytes);
+
+/* Loads the newest whole checkpoint into the buffers and the state, or leaves them as they are if
+ * there is none. `resumed`, unless null, is set to 1 or 0. Call it once, after the calls above, with
+ * the buffers' device current. The calls below make that device current. Its context must outlive
+ * the handle, so call cudaDeviceReset only after vgpuCheckpointDestroy. */
+vgpuStatus_t vgpuCheckpointRestore(vgpuCheckpoint_t checkpoint, int *resumed);
+
+/* Marks a place from which the program can go on, given the state as it is now and the buffers as
+ * the queued work leaves them. When a checkpoint is due, it is written in the background; if that
+ * fails, standard error says so and the work goes on.
+ *
+ * After SIGTERM or SIGINT, this saves and calls exit(128 + signal), unless the program handled or
+ * ignored that signal at the time of vgpuCheckpointRestore. If that save fails, it returns why. */
+vgpuStatus_t vgpuCheckpointSafePoint(vgpuCheckpoint_t checkpoint);
+
+/* Writes a checkpoint now, and returns once it is on the disk. */
+vgpuStatus_t vgpuCheckpointSave(vgpuCheckpoint_t checkpoint);
+
+/* Waits for a checkpoint that is being written, and returns its status. */
+vgpuStatus_t vgpuCheckpointWait(vgpuCheckpoint_t checkpoint);
+
+/* Waits likewise, and frees the handle whatever the status. The files stay. Null is allowed. */
+vgpuStatus_t vgpuCheckpointDestroy(vgpuCheckpoint_t checkpoint);
+
+#ifdef __cplusplus
+}
+
+template <class T>
+vgpuStatus_t vgpuCheckpointAddBuffer(vgpuCheckpoint_t checkpoint, const char *name, T **pointer,
+                                     vgpuDataType_t type, size_t count) {
+    return vgpuCheckpointAddBuffer(checkpoint, name, (void **)pointer, type, count);
+}
+#endif
+
+#endif
