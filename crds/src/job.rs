@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::program::Program;
 use crate::rule::{object_name, range, rules};
-use crate::{Container, Outputs, VGPUJobStatus, Volume};
+use crate::{Checkpoint, Container, Outputs, VGPUJobStatus, Volume};
 
 /// The label on a job's pods. Its value is the job's name.
 pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
@@ -71,6 +71,17 @@ pub struct VGPUJobSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Outputs>,
 
+    /// Saves the job's progress, so that a new pod goes on where the last one stopped, on either
+    /// backend. A `program` needs no more. A `container` must use vgpu.h or the vgpu-runtime crate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
+
+    /// Device memory beyond the units' own, such as 8Gi, which a CPU slice keeps on the node's disk.
+    /// A slice of a card has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "memory_schema")]
+    pub spill: Option<IntOrString>,
+
     /// Claims, ConfigMaps and Secrets to mount.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 32))]
@@ -97,7 +108,8 @@ pub struct VGPUJobSpec {
     #[schemars(extend("x-kubernetes-validations" = range(0, i32::MAX)))]
     pub ttl_seconds_after_finished: Option<i32>,
 
-    /// While true, the job has no pod. It starts from the beginning once false. May be changed.
+    /// While true, the job has no pod. Once false, it starts from its checkpoint, or else from the
+    /// beginning. May be changed.
     #[serde(default)]
     pub suspend: bool,
 

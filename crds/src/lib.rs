@@ -5,6 +5,7 @@
 //! what `kubectl explain` prints.
 #![forbid(unsafe_code)]
 
+mod checkpoint;
 mod container;
 mod definition;
 mod job;
@@ -14,6 +15,7 @@ mod rule;
 mod status;
 mod volume;
 
+pub use checkpoint::{CHECKPOINT_DIR, Checkpoint};
 pub use container::{Container, EnvSource, EnvVar, KeyRef, PullPolicy};
 pub use definition::crd;
 pub use job::{Backend, JOB_LABEL, NameRef, Resources, Toleration, VGPUJob, VGPUJobSpec};

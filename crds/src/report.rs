@@ -16,9 +16,12 @@ pub struct Report {
     /// The device that ran the program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<String>,
-    /// The time that the steps took.
+    /// The time that the steps took, in the last pod.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
+    /// The checkpoint that the last pod started from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_from: Option<String>,
     /// How many of the program's checks held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks_passed: Option<u32>,

@@ -35,8 +35,9 @@ pub struct Volume {
     #[schemars(length(max = 1024), extend("x-kubernetes-validations" = rules(&[
         ("self.matches('^/[^/]')", "must be an absolute path below /"),
         (
-            "!self.matches('^/(tmp|outputs|etc/vgpu-job)/*$')",
-            "must not be /tmp, /outputs or /etc/vgpu-job, which the operator mounts",
+            "!self.matches('^/(tmp|outputs|checkpoints|etc/vgpu-(job|key)|var/lib/vgpu/spill)/*$')",
+            "must not be /tmp, /outputs, /checkpoints, /etc/vgpu-job, /etc/vgpu-key or \
+             /var/lib/vgpu/spill, which the operator mounts",
         ),
     ])))]
     pub mount_path: String,

@@ -1,5 +1,6 @@
 //! The product on a real cluster, after `helm install`. Run it with `e2e/run`.
 
+mod checkpoints;
 mod install;
 mod jobs;
 mod plugin;

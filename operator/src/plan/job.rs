@@ -6,7 +6,8 @@ use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
-use vgpu_crds::{Backend, EXIT_PERMANENT, JOB_LABEL, OUTPUT_DIR, Resources, VGPUJobSpec, Volume};
+use vgpu_checkpoint::{DIR_VAR, EVERY_VAR, KEEP_VAR, KEY_FILE_VAR};
+use vgpu_crds::{Backend, CHECKPOINT_DIR, EXIT_PERMANENT, JOB_LABEL, OUTPUT_DIR, Resources, VGPUJobSpec, Volume};
 use vgpu_grant::{
     BACKEND_LABEL, HEADROOM_BYTES, QuantityError, RESOURCE, parse_bytes, parse_cpu_millis,
 };
@@ -22,6 +23,16 @@ const USER: i32 = 65532;
 const MANIFEST_ANNOTATION: &str = "vgpu.spacewink.io/manifest";
 const MANIFEST_DIR: &str = "/etc/vgpu-job";
 const MANIFEST_FILE: &str = "job.json";
+
+/// A file, since a variable would be handed to every process that the job starts.
+const KEY_DIR: &str = "/etc/vgpu-key";
+const KEY_FILE: &str = "key";
+
+const SPILL_DIR: &str = "/var/lib/vgpu/spill";
+/// The kubelet evicts a pod over its volume's limit, and counts the file system's own blocks too.
+const SPILL_SLACK_BYTES: u64 = 64 << 20;
+const SPILL_VAR: &str = "VGPU_SPILL";
+const SPILL_DIR_VAR: &str = "VGPU_SPILL_DIR";
 
 const TERMINATION_LOG: &str = "/dev/termination-log";
 
@@ -83,8 +94,14 @@ fn is_job_controllers(label: &str) -> bool {
 }
 
 fn pod(name: &str, spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, QuantityError> {
-    let mounts = Mounts::of(name, spec);
-    let amounts = amounts(spec, settings)?;
+    let spill = amount(spec.spill.as_ref(), parse_bytes)?;
+    let disk = (spill > 0).then(|| mebibytes(spill.saturating_add(SPILL_SLACK_BYTES)));
+    let mounts = Mounts::of(name, spec, disk.as_deref());
+    let limits = amounts(spec, settings)?;
+    let mut requests = limits.clone();
+    if let Some(disk) = disk {
+        requests["ephemeral-storage"] = disk.into();
+    }
     let user = spec.container.as_ref().and_then(|own| own.run_as_user).unwrap_or(USER);
 
     let mut container = match &spec.container {
@@ -94,7 +111,6 @@ fn pod(name: &str, spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, Qua
             "command": own.command,
             "args": own.args,
             "workingDir": own.working_dir,
-            "env": own.env,
         }),
         None => json!({
             "image": settings.image,
@@ -104,11 +120,11 @@ fn pod(name: &str, spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, Qua
                 "--output-dir", OUTPUT_DIR,
                 "--report", TERMINATION_LOG,
             ],
-            "env": [{"name": "HOME", "value": "/tmp"}],
         }),
     };
     container["name"] = json!(CONTAINER);
-    container["resources"] = json!({"requests": amounts, "limits": amounts});
+    container["resources"] = json!({"requests": requests, "limits": limits});
+    container["env"] = json!(variables(spec, spill));
     container["volumeMounts"] = json!(mounts.mounts);
     container["terminationMessagePath"] = json!(TERMINATION_LOG);
     container["terminationMessagePolicy"] = json!("FallbackToLogsOnError");
@@ -128,6 +144,7 @@ fn pod(name: &str, spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, Qua
 
     Ok(json!({
         "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": spec.checkpoint.as_ref().and_then(|c| c.grace_period_seconds),
         "automountServiceAccountToken": false,
         "enableServiceLinks": false,
         "nodeSelector": node_selector,
@@ -148,21 +165,52 @@ fn pod(name: &str, spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, Qua
     }))
 }
 
+/// Both forms of job learn of their checkpoints and spill in the same way.
+fn variables(spec: &VGPUJobSpec, spill: u64) -> Vec<Value> {
+    let mut ours = vec![("HOME", spec.program.as_ref().map(|_| "/tmp".to_owned()))];
+    if let Some(checkpoint) = &spec.checkpoint {
+        let key_file = checkpoint.secret_key_ref.as_ref().map(|_| format!("{KEY_DIR}/{KEY_FILE}"));
+        ours.extend([
+            (DIR_VAR, Some(CHECKPOINT_DIR.into())),
+            (EVERY_VAR, checkpoint.every.clone()),
+            (KEEP_VAR, checkpoint.keep.map(|count| count.to_string())),
+            (KEY_FILE_VAR, key_file),
+        ]);
+    }
+    if spill > 0 {
+        ours.extend([(SPILL_VAR, Some(spill.to_string())), (SPILL_DIR_VAR, Some(SPILL_DIR.into()))]);
+    }
+    ours.retain(|(_, value)| value.is_some());
+    let own = spec.container.iter().flat_map(|own| &own.env);
+    let own = own.filter(|var| ours.iter().all(|(name, _)| *name != var.name)).map(|var| json!(var));
+    ours.iter().map(|(name, value)| json!({"name": name, "value": value})).chain(own).collect()
+}
+
+fn amount(
+    given: Option<&IntOrString>,
+    parse: fn(&str) -> Result<u64, QuantityError>,
+) -> Result<u64, QuantityError> {
+    match given {
+        Some(IntOrString::Int(number)) => parse(&number.to_string()),
+        Some(IntOrString::String(text)) => parse(text),
+        None => Ok(0),
+    }
+}
+
+fn mebibytes(bytes: u64) -> String {
+    format!("{}Mi", bytes.div_ceil(1 << 20))
+}
+
 /// Kernels run in the pod and device memory is charged to it, so it must hold what its units do.
 fn amounts(spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, QuantityError> {
     let Resources { cpu, memory } = spec.extra_resources.clone().unwrap_or_default();
-    let extra = |amount, parse: fn(&str) -> Result<u64, QuantityError>| match amount {
-        Some(IntOrString::Int(number)) => parse(&number.to_string()),
-        Some(IntOrString::String(text)) => parse(&text),
-        None => Ok(0),
-    };
     let units = u64::from(spec.gpus.unsigned_abs());
-    let millis = units * settings.unit_cpu_millis + extra(cpu, parse_cpu_millis)?;
-    let bytes = units * settings.unit_memory_bytes + HEADROOM_BYTES + extra(memory, parse_bytes)?;
+    let millis = units * settings.unit_cpu_millis + amount(cpu.as_ref(), parse_cpu_millis)?;
+    let bytes = units * settings.unit_memory_bytes + HEADROOM_BYTES + amount(memory.as_ref(), parse_bytes)?;
     Ok(json!({
         RESOURCE: units.to_string(),
         "cpu": format!("{millis}m"),
-        "memory": format!("{}Mi", bytes.div_ceil(1 << 20)),
+        "memory": mebibytes(bytes),
     }))
 }
 
@@ -174,7 +222,7 @@ struct Mounts {
 }
 
 impl Mounts {
-    fn of(name: &str, spec: &VGPUJobSpec) -> Self {
+    fn of(name: &str, spec: &VGPUJobSpec, spill: Option<&str>) -> Self {
         let mut all = Self::default();
         match &spec.outputs {
             Some(outputs) => all.add_own(&Volume {
@@ -184,6 +232,22 @@ impl Mounts {
                 ..Volume::default()
             }),
             None => all.add_scratch(OUTPUT_DIR),
+        }
+        if let Some(checkpoint) = &spec.checkpoint {
+            all.add_own(&Volume {
+                mount_path: CHECKPOINT_DIR.into(),
+                claim_name: Some(checkpoint.claim_name.clone()),
+                sub_path: checkpoint.sub_path.clone().or_else(|| Some(format!("{name}/checkpoints"))),
+                ..Volume::default()
+            });
+            if let Some(secret) = &checkpoint.secret_key_ref {
+                let items = json!([{"key": secret.key, "path": KEY_FILE, "mode": 0o440}]);
+                let source = json!({"secret": {"secretName": secret.name, "items": items}});
+                all.add(source, json!({"mountPath": KEY_DIR, "readOnly": true}));
+            }
+        }
+        if let Some(size) = spill {
+            all.add(json!({"emptyDir": {"sizeLimit": size}}), json!({"mountPath": SPILL_DIR}));
         }
         if spec.program.is_some() {
             all.add_scratch("/tmp");

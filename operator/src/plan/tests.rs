@@ -156,6 +156,37 @@ fn a_claim_is_one_volume_however_often_it_is_mounted() {
 }
 
 #[test]
+fn both_forms_of_job_get_their_checkpoints_and_spill() {
+    let key = json!({"name": "keys", "key": "heat"});
+    let checkpoint = json!({
+        "claimName": "work", "every": "30s", "keep": 3, "secretKeyRef": key, "gracePeriodSeconds": 90,
+    });
+    let more = json!({"checkpoint": checkpoint, "outputs": {"claimName": "work"}, "spill": "1Gi"});
+    let own = json!({"image": "own:1", "env": [{"name": "VGPU_CHECKPOINT_DIR", "value": "/tmp"}]});
+    for form in [json!({"container": own}), json!({"program": {"source": "", "steps": []}})] {
+        let pod = json!(created(&vgpu_job(form, more.clone())).1);
+        let (container, volumes) = (&pod["containers"][0], &pod["volumes"]);
+        let env = container["env"].as_array().unwrap().iter().filter(|var| var["name"] != "HOME");
+        let env = env.map(|var| format!("{}={}", var["name"], var["value"]).replace('"', ""));
+        let expected = [
+            "VGPU_CHECKPOINT_DIR=/checkpoints",
+            "VGPU_CHECKPOINT_EVERY=30s",
+            "VGPU_CHECKPOINT_KEEP=3",
+            "VGPU_CHECKPOINT_KEY_FILE=/etc/vgpu-key/key",
+            "VGPU_SPILL=1073741824",
+            "VGPU_SPILL_DIR=/var/lib/vgpu/spill",
+        ];
+        assert_eq!(env.collect::<Vec<_>>(), expected);
+        let mount = &container["volumeMounts"][1];
+        assert_eq!([&mount["name"], &mount["subPath"]], ["volume-0", "heat/checkpoints"]);
+        assert_eq!(volumes[1]["secret"]["items"], json!([{"key": "heat", "path": "key", "mode": 288}]));
+        assert_eq!(volumes[2]["emptyDir"]["sizeLimit"], "1088Mi");
+        assert_eq!(container["resources"]["requests"]["ephemeral-storage"], "1088Mi");
+        assert_eq!(pod["terminationGracePeriodSeconds"], 90);
+    }
+}
+
+#[test]
 fn a_program_runs_to_its_result_with_one_event_a_transition() {
     let job = &mut program_job();
     let first = settle(job, &seen(batch(json!({})), []), 0);

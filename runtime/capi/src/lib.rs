@@ -2,7 +2,6 @@
 //! its caller must ensure.
 //!
 //! Functions and status codes are only ever added. No structure crosses the boundary.
-#![expect(non_snake_case, reason = "the names are C's")]
 
 mod checkpoint;
 mod status;

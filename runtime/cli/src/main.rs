@@ -4,6 +4,7 @@
 //! on a client, TLS or an async runtime. It reaches a device only through vgpu-runtime.
 #![forbid(unsafe_code)]
 
+mod checkpoint;
 mod doctor;
 mod expr;
 mod gate;
@@ -51,6 +52,9 @@ enum Command {
     },
     /// Run the program in a VGPUJob manifest here, as its pod would
     Run(run::Options),
+    /// List, verify or export the checkpoints in a folder
+    #[command(subcommand)]
+    Checkpoint(checkpoint::Command),
     /// Show the device and its limits
     Info {
         #[command(flatten)]
@@ -77,6 +81,7 @@ fn main() -> ExitCode {
             inspection.run(|vars| slice::exec(&limits, &command, vars))
         }
         Command::Run(options) => run::main(&options),
+        Command::Checkpoint(command) => checkpoint::main(&command),
         Command::Info { device, json } => info::main(&device, json),
         Command::Doctor { device } => doctor::main(&device),
     };

@@ -112,7 +112,7 @@ impl Array {
     }
 
     fn fill(&self, device: &Device) -> Result<Buffer> {
-        let buffer = device.zeros(self.element, self.len())?;
+        let buffer = device.zeros(self.element, self.len())?.reshaped(&self.shape)?;
         match &self.start {
             Start::Zeros => {}
             Start::Fill(value) => {

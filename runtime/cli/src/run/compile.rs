@@ -52,6 +52,6 @@ impl Source {
             text.strip_prefix(&self.file)?.strip_prefix(':')?.split(':').next()?.parse().ok()
         });
         let place = line.map(|line| (self.file.clone(), line));
-        Failure { reason: Reason::CompileError, message: lines.join("\n"), place }
+        Failure { reason: Reason::CompileError, message: lines.join("\n"), place, signal: None }
     }
 }

@@ -8,30 +8,37 @@ use vgpu_runtime::{Buffer, Device, Error, Kernel};
 
 use super::failure::{Because, Failure, Reason};
 use super::plan::{Action, Plan};
-use super::position::{self, Position};
+use super::position;
 use super::progress::Progress;
+use super::resume::{Checkpoints, State};
 
 /// A batch is sized to take about this long: progress is smooth, and the waits cost nothing.
 const BATCH_TIME: Duration = Duration::from_millis(50);
 const MAX_BATCH: u32 = 1024;
+/// A signal waits for its batch, which is long if slow launches follow quick ones.
+const MAX_BATCH_WITH_CHECKPOINTS: u32 = 16;
 
-/// Gives the number of launches made. `buffers` are in the order of the plan's arrays throughout.
+/// Gives the state at the end. `buffers` are in the order of the plan's arrays throughout.
 pub fn execute(
     plan: &Plan,
     device: &Device,
     kernels: &[Kernel],
     buffers: &mut [Buffer],
+    checkpoints: &mut Checkpoints,
     name: &str,
-) -> Result<u64, Failure> {
+) -> Result<State, Failure> {
     let total =
         position::count_launches(&plan.steps, &mut Vec::new()).because(Reason::InvalidJob)?;
     let stream = device.stream().because(Reason::DeviceError)?;
-    let mut progress = Progress::new(name, total);
-    let mut position = Position::start();
+    let mut state = checkpoints.start.clone();
+    let mut progress = Progress::new(name, state.launches, total);
     let mut has_run = vec![false; kernels.len()];
-    let (mut batch_size, mut launched, mut finished) = (1, 0, false);
+    let max_batch = if checkpoints.are_on() { MAX_BATCH_WITH_CHECKPOINTS } else { MAX_BATCH };
+    let (mut batch_size, mut finished) = (1, false);
 
     while !finished {
+        checkpoints.safe_point(buffers, &state).because(Reason::CheckpointError)?;
+        let State { position, launches: launched } = &mut state;
         let started = Instant::now();
         let mut batch = BTreeSet::new();
         for _ in 0..batch_size {
@@ -59,7 +66,7 @@ pub fn execute(
                         return Err(error).context(place).because(Reason::KernelError);
                     }
                     batch.insert(at);
-                    launched += 1;
+                    *launched += 1;
                     if is_first {
                         batch_size = 1;
                         break;
@@ -72,13 +79,13 @@ pub fn execute(
             }
         }
         stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
-        progress.update(launched);
+        progress.update(*launched);
         batch_size = match started.elapsed() < BATCH_TIME {
-            true => MAX_BATCH.min(batch_size * 2),
+            true => max_batch.min(batch_size * 2),
             false => batch_size.div_ceil(2),
         };
     }
-    Ok(launched)
+    Ok(state)
 }
 
 /// A fault shows only after the fact, so this names each step that may have caused it.

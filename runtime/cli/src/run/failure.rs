@@ -16,6 +16,9 @@ pub enum Reason {
     CheckFailed,
     OutputError,
     DeviceError,
+    CheckpointRefused,
+    CheckpointError,
+    Stopped,
 }
 
 #[derive(Debug)]
@@ -24,6 +27,8 @@ pub struct Failure {
     pub message: String,
     /// The file and line of a compile error.
     pub place: Option<(String, u32)>,
+    /// The signal that stopped the run.
+    pub signal: Option<u8>,
 }
 
 impl Failure {
@@ -32,21 +37,28 @@ impl Failure {
         let reason = match error.downcast_ref() {
             Some(Error::OutOfMemory { .. }) => Reason::OutOfMemory,
             Some(Error::Driver { cause, .. }) if !cause.is_program_fault() => Reason::DeviceError,
+            Some(Error::Checkpoint(cause)) if !cause.is_permanent() => Reason::CheckpointError,
+            Some(Error::Stopped { .. }) => Reason::Stopped,
             _ => reason,
         };
-        Self { reason, message: format!("{error:#}"), place: None }
+        let signal = match error.downcast_ref() {
+            Some(&Error::Stopped { signal, .. }) => Some(signal as u8),
+            _ => None,
+        };
+        Self { reason, message: format!("{error:#}"), place: None, signal }
     }
 
     pub fn print(&self) {
         // A compiler's diagnostic starts with its place, where editors look for it.
-        let prefix = if self.place.is_some() { "" } else { "error: " };
-        eprintln!("{prefix}{}", self.message);
+        let prefix = if self.place.is_some() || self.signal.is_some() { "" } else { "error: " };
+        super::note(format!("{prefix}{}", self.message));
     }
 
     pub fn exit_code(&self) -> ExitCode {
         match self.reason {
+            Reason::Stopped => (128 + self.signal.unwrap_or_default()).into(),
             // Another node may have a working device, or room on its disk.
-            Reason::OutputError | Reason::DeviceError => ExitCode::FAILURE,
+            Reason::OutputError | Reason::DeviceError | Reason::CheckpointError => ExitCode::FAILURE,
             _ => EXIT_PERMANENT.into(),
         }
     }

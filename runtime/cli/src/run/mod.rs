@@ -9,12 +9,13 @@ mod compile;
 mod execute;
 mod failure;
 mod launch;
-mod npy;
-mod output;
+pub mod npy;
+pub mod output;
 mod picture;
 mod plan;
 mod position;
 mod progress;
+mod resume;
 
 use std::fs;
 use std::io::{self, Write};
@@ -35,6 +36,7 @@ use crate::manifest::Manifest;
 use crate::slice::DeviceOptions;
 use failure::{Because, Failure, Reason};
 use plan::Plan;
+use resume::Checkpoints;
 
 #[derive(Args)]
 pub struct Options {
@@ -54,6 +56,8 @@ pub struct Options {
     report: Option<PathBuf>,
     #[command(flatten)]
     device: DeviceOptions,
+    #[command(flatten)]
+    checkpoints: resume::Options,
 }
 
 fn assignment(text: &str) -> Result<(String, serde_json::Number)> {
@@ -98,6 +102,9 @@ fn run(options: &Options, report: &mut Report) -> Result<(), Failure> {
     let program = program(&manifest, &options.set).because(Reason::InvalidJob)?;
     let input_dir = options.input_dir.as_deref().or(options.file.parent()).unwrap_or(Path::new(""));
     let plan = Plan::new(&program, input_dir)?;
+    let output_dir = options.output_dir.clone().unwrap_or_else(|| Path::new("out").join(name));
+    let settings = options.checkpoints.settings(manifest.job.spec.checkpoint.as_ref(), &output_dir);
+    let settings = settings.because(Reason::InvalidJob)?;
 
     entered.because(Reason::DeviceError)?;
     let device = open_device(&options.device, manifest.job.spec.backend)?;
@@ -105,17 +112,26 @@ fn run(options: &Options, report: &mut Report) -> Result<(), Failure> {
     let module = compile::Source::new(&manifest, &options.file, &program.source).load(&device)?;
     let kernels = plan.launches.iter().map(|launch| launch.prepare(&module, &device, &plan.arrays));
     let kernels = kernels.collect::<Result<Vec<_>>>().because(Reason::InvalidJob)?;
-    let output_dir = options.output_dir.clone().unwrap_or_else(|| Path::new("out").join(name));
     if !plan.outputs.is_empty() {
         output::prepare(&output_dir).because(Reason::OutputError)?;
     }
     let buffers = plan.arrays.iter().map(|array| array.allocate(&device));
     let mut buffers = buffers.collect::<Result<Vec<_>>>().because(Reason::InputError)?;
 
+    let checkpoints = Checkpoints::open(&settings, (&program, &plan), (&device, &module), &buffers);
+    let mut checkpoints = checkpoints.because(Reason::CheckpointRefused)?;
+    let done_before = checkpoints.start.launches;
+    if let Some(id) = checkpoints.resumed {
+        note(format!("{name}: resumed from checkpoint {id}, after {done_before} launches"));
+        report.resumed_from = Some(id.to_string());
+    }
+
     let started = Instant::now();
-    let launches = execute::execute(&plan, &device, &kernels, &mut buffers, name)?;
+    let end = execute::execute(&plan, &device, &kernels, &mut buffers, &mut checkpoints, name)?;
     let seconds = started.elapsed().as_millis() as f64 / 1000.0;
     report.seconds = Some(seconds);
+    checkpoints.finish(&buffers, &end).because(Reason::CheckpointError)?;
+    let launches = end.launches - done_before;
     let noun = if launches == 1 { "launch" } else { "launches" };
     say(format!("{name}: {launches} {noun} in {seconds:.2} s on {}", device.properties().name));
 
@@ -169,6 +185,11 @@ fn verify(plan: &Plan, views: &[array::View], report: &mut Report) -> Result<(),
 }
 
 /// Prints a line of the result. A reader that has gone, as `head` does, must not lose the outputs.
-fn say(line: String) {
+pub fn say(line: String) {
     let _ = writeln!(io::stdout(), "{line}");
+}
+
+/// The same for standard error, which Ctrl-C may have closed just when there is work to save.
+pub fn note(line: String) {
+    let _ = writeln!(io::stderr(), "{line}");
 }

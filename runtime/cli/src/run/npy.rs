@@ -93,15 +93,18 @@ impl Input {
     }
 }
 
-pub fn write(view: &View, out: &mut dyn Write) -> Result<()> {
-    let (element, size) = (view.array.element, view.array.element.size());
+/// `dtype` is spelled as a buffer's, such as `f32`.
+pub fn write_header(dtype: &str, shape: &[u64], out: &mut dyn Write) -> Result<()> {
+    let (kind, bits) = dtype.split_at_checked(1).unwrap_or_default();
+    let size = bits.parse::<u8>().with_context(|| format!("{dtype:?} is not a dtype"))? / 8;
     let order = if size == 1 { '|' } else { '<' };
-    let dtype = DType::Plain(format!("{order}{element:.1}{size}").parse()?);
+    let dtype = DType::Plain(format!("{order}{kind}{size}").parse()?);
+    WriteOptions::new_header_only().dtype(dtype).shape(shape).writer(out).write_header_only()?;
+    Ok(())
+}
+
+pub(super) fn write(view: &View, out: &mut dyn Write) -> Result<()> {
     let shape: Vec<_> = view.array.shape.iter().map(|&length| length as u64).collect();
-    WriteOptions::new_header_only()
-        .dtype(dtype)
-        .shape(&shape)
-        .writer(&mut *out)
-        .write_header_only()?;
+    write_header(&view.array.element.to_string(), &shape, out)?;
     pieces(view.array.len()).try_for_each(|piece| Ok(out.write_all(&view.bytes(piece)?)?))
 }

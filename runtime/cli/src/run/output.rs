@@ -1,7 +1,7 @@
 //! Writing a program's files. Each appears whole or not at all.
 
-use std::fs::{self, Permissions};
-use std::io::{self, BufWriter};
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -35,6 +35,14 @@ fn draft(dir: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(dir)
 }
 
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<File> {
+    let mut out = BufWriter::new(draft(path.parent().unwrap_or(path))?);
+    write(&mut out)?;
+    let draft = out.into_inner().map_err(io::Error::from)?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(path).map_err(io::Error::from)?)
+}
+
 impl Output {
     pub fn new(spec: &program::Output, buffer: usize, array: &Array) -> Result<Self> {
         let format = match spec.file.ends_with(".png") {
@@ -52,16 +60,13 @@ impl Output {
     }
 
     fn save(&self, view: &View, dir: &Path) -> Result<String> {
-        let mut out = BufWriter::new(draft(dir)?);
-        match &self.format {
-            Format::Npy => npy::write(view, &mut out)?,
-            Format::Png(picture) => picture.write(view, &mut out)?,
-        }
-        let draft = out.into_inner().map_err(io::Error::from)?;
-        draft.as_file().sync_all()?;
+        let mut file = write_whole(&dir.join(&self.file), |out| match &self.format {
+            Format::Npy => npy::write(view, out),
+            Format::Png(picture) => picture.write(view, out),
+        })?;
+        file.rewind()?;
         let mut hash = Sha256::new();
-        io::copy(&mut draft.reopen()?, &mut hash)?;
-        draft.persist(dir.join(&self.file)).map_err(io::Error::from)?;
+        io::copy(&mut file, &mut hash)?;
         Ok(format!("sha256:{:x}", hash.finalize()))
     }
 }

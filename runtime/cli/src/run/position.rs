@@ -1,11 +1,12 @@
 //! Where a run is in its steps.
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
 use super::plan::{Action, Amount, Step};
 
 /// Plain numbers, so that this and the buffers by name are the whole state of a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     /// The place of each enclosing loop in its list of steps, and then of the next step.
     steps: Vec<usize>,
@@ -16,6 +17,16 @@ pub struct Position {
 impl Position {
     pub fn start() -> Self {
         Self { steps: vec![0], indices: Vec::new() }
+    }
+
+    /// Whether a run of `program` can go on from here.
+    pub fn is_in(&self, program: &[Step]) -> bool {
+        let Some((_, loops)) = self.steps.split_last() else { return false };
+        let inside = loops.iter().try_fold(program, |list, &place| match list.get(place) {
+            Some(Step::Loop { body, .. }) => Some(&**body),
+            _ => None,
+        });
+        inside.is_some() && loops.len() == self.indices.len()
     }
 
     /// Moves past the next action and gives it, or `None` at the end. `indices` are then its own.
@@ -135,6 +146,7 @@ steps:
         let mut position = Position::start();
         for done in 0..=all.len() {
             let mut resumed = position.clone();
+            assert!(resumed.is_in(&plan.steps));
             assert_eq!(std::iter::from_fn(|| next(&mut resumed)).collect::<Vec<_>>(), all[done..]);
             next(&mut position);
         }

@@ -17,13 +17,16 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(name: &str, total: u64) -> Self {
+    pub fn new(name: &str, done: u64, total: u64) -> Self {
         let template = "{prefix} {wide_bar:.cyan/dim} {percent:>3}%  {elapsed}, {eta} left";
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = ProgressBar::new(total)
             .with_style(style.progress_chars("━╸─"))
             .with_prefix(name.to_owned())
+            .with_position(done)
             .with_finish(ProgressFinish::AndClear);
+        // What an earlier run did says nothing of this one's pace.
+        bar.reset_eta();
         Self { bar, total, last_line: Instant::now(), last_tenth: 0 }
     }
 

@@ -1,6 +1,7 @@
 //! The `vgpu` command as a user runs it, on the CPU driver in `$VGPU_DIST`.
 
 mod admission;
+mod checkpoints;
 mod commands;
 mod failures;
 mod files;
