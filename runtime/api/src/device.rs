@@ -29,6 +29,8 @@ unsafe impl Sync for Context {}
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Properties {
     pub name: String,
+    pub uuid: [u8; 16],
+    pub memory_bytes: usize,
     /// Major and minor.
     pub compute_capability: (u32, u32),
     /// The CUDA version that the driver implements, major and minor.
@@ -59,14 +61,24 @@ impl Device {
         Ok(result::device::get_count().map_err(failed_to("count devices"))? as usize)
     }
 
-    pub fn new(ordinal: usize) -> Result<Self> {
+    /// A device's properties, without the memory that opening it would take.
+    pub fn describe(ordinal: usize) -> Result<Properties> {
+        Self::find(ordinal).map(|(_, properties)| properties)
+    }
+
+    fn find(ordinal: usize) -> Result<(sys::CUdevice, Properties)> {
         let count = Self::count()?;
         if ordinal >= count {
             return Err(Error::NoDevice { ordinal, count });
         }
         let failed = failed_to("open the device");
         let device = result::device::get(ordinal as i32).map_err(&failed)?;
-        let properties = Properties::query(device).map_err(&failed)?;
+        Ok((device, Properties::query(device).map_err(&failed)?))
+    }
+
+    pub fn new(ordinal: usize) -> Result<Self> {
+        let (device, properties) = Self::find(ordinal)?;
+        let failed = failed_to("open the device");
         // SAFETY: `device` came from the driver.
         let handle = unsafe { result::primary_ctx::retain(device) }.map_err(&failed)?;
         Ok(Self(Arc::new(Context { retained: Some(device), handle, properties })))
@@ -134,6 +146,9 @@ impl Properties {
         unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
         Ok(Self {
             name: result::device::get_name(device)?,
+            uuid: result::device::get_uuid(device)?.bytes.map(|byte| byte as u8),
+            // SAFETY: `device` came from the driver.
+            memory_bytes: unsafe { result::device::total_mem(device) }?,
             compute_capability: (
                 get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
                 get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
