@@ -66,6 +66,79 @@ spec:
                 - cpu
                 - gpu
                 type: string
+              checkpoint:
+                description: |-
+                  Saves the job's progress, so that a new pod goes on where the last one stopped, on either
+                  backend. A `program` needs no more. A `container` must use vgpu.h or the vgpu-runtime crate.
+                nullable: true
+                properties:
+                  claimName:
+                    description: A PersistentVolumeClaim in the job's namespace.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                      rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  every:
+                    description: The time between checkpoints, such as 30s or 1h30m. The default is 1m.
+                    maxLength: 32
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a time above zero, such as 200ms, 30s or 1h30m
+                      rule: self.matches('^([0-9]{1,6}(ms|s|m|h))+$') && self.matches('[1-9]')
+                  gracePeriodSeconds:
+                    description: >-
+                      How long a pod that is told to stop has for its last checkpoint. The default is
+                      30.
+                    format: int32
+                    nullable: true
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be from 1 to 86400
+                      rule: self >= 1 && self <= 86400
+                  keep:
+                    description: How many checkpoints to keep. The default is 2.
+                    format: int32
+                    nullable: true
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be from 1 to 1000
+                      rule: self >= 1 && self <= 1000
+                  secretKeyRef:
+                    description: >-
+                      A key of a Secret, whose value of at least 16 random bytes encrypts the
+                      checkpoints.
+                    nullable: true
+                    properties:
+                      key:
+                        description: The key.
+                        maxLength: 253
+                        type: string
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                          rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                    required:
+                    - key
+                    - name
+                    type: object
+                  subPath:
+                    description: >-
+                      The directory in the claim. The default is NAME/checkpoints, so jobs can share
+                      a claim.
+                    maxLength: 1024
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a relative path that does not contain '..'
+                      rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
+                required:
+                - claimName
+                type: object
               container:
                 description: Your own image and command. Set this or `program`.
                 nullable: true
@@ -785,11 +858,23 @@ spec:
                 x-kubernetes-validations:
                 - message: must be from 0 to 1000
                   rule: self >= 0 && self <= 1000
+              spill:
+                description: |-
+                  Device memory beyond the units' own, such as 8Gi, which a CPU slice keeps on the node's disk.
+                  A slice of a card has none.
+                maxLength: 16
+                nullable: true
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: must be an amount above zero with a unit, such as 512Mi or 4Gi
+                  rule: >-
+                    string(self).matches('^[0-9]{1,6}([.][0-9]{1,3})?(k|Ki|[MGT]i?)$') &&
+                    string(self).matches('[1-9]')
               suspend:
                 default: false
-                description: >-
-                  While true, the job has no pod. It starts from the beginning once false. May be
-                  changed.
+                description: |-
+                  While true, the job has no pod. Once false, it starts from its checkpoint, or else from the
+                  beginning. May be changed.
                 type: boolean
               tolerations:
                 description: Taints that the job's node may have.
@@ -867,8 +952,10 @@ spec:
                       x-kubernetes-validations:
                       - message: must be an absolute path below /
                         rule: self.matches('^/[^/]')
-                      - message: must not be /tmp, /outputs or /etc/vgpu-job, which the operator mounts
-                        rule: "!self.matches('^/(tmp|outputs|etc/vgpu-job)/*$')"
+                      - message: >-
+                          must not be /tmp, /outputs, /checkpoints, /etc/vgpu-job, /etc/vgpu-key or
+                          /var/lib/vgpu/spill, which the operator mounts
+                        rule: "!self.matches('^/(tmp|outputs|checkpoints|etc/vgpu-(job|key)|var/lib/vgpu/spill)/*$')"
                     readOnly:
                       description: Mounts a claim read-only. ConfigMaps and Secrets always are.
                       type: boolean
@@ -907,6 +994,8 @@ spec:
               rule: "has(self.activeDeadlineSeconds) ? has(oldSelf.activeDeadlineSeconds) && self.activeDeadlineSeconds == oldSelf.activeDeadlineSeconds : !has(oldSelf.activeDeadlineSeconds)"
             - message: "backend cannot be changed: delete the job and create it again"
               rule: "has(self.backend) ? has(oldSelf.backend) && self.backend == oldSelf.backend : !has(oldSelf.backend)"
+            - message: "checkpoint cannot be changed: delete the job and create it again"
+              rule: "has(self.checkpoint) ? has(oldSelf.checkpoint) && self.checkpoint == oldSelf.checkpoint : !has(oldSelf.checkpoint)"
             - message: "container cannot be changed: delete the job and create it again"
               rule: "has(self.container) ? has(oldSelf.container) && self.container == oldSelf.container : !has(oldSelf.container)"
             - message: "extraResources cannot be changed: delete the job and create it again"
@@ -925,6 +1014,8 @@ spec:
               rule: "has(self.program) ? has(oldSelf.program) && self.program == oldSelf.program : !has(oldSelf.program)"
             - message: "retries cannot be changed: delete the job and create it again"
               rule: "has(self.retries) ? has(oldSelf.retries) && self.retries == oldSelf.retries : !has(oldSelf.retries)"
+            - message: "spill cannot be changed: delete the job and create it again"
+              rule: "has(self.spill) ? has(oldSelf.spill) && self.spill == oldSelf.spill : !has(oldSelf.spill)"
             - message: "tolerations cannot be changed: delete the job and create it again"
               rule: "has(self.tolerations) ? has(oldSelf.tolerations) && self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations)"
             - message: "volumes cannot be changed: delete the job and create it again"
@@ -1062,8 +1153,12 @@ spec:
                       - name
                       type: object
                     type: array
+                  resumedFrom:
+                    description: The checkpoint that the last pod started from.
+                    nullable: true
+                    type: string
                   seconds:
-                    description: The time that the steps took.
+                    description: The time that the steps took, in the last pod.
                     format: double
                     nullable: true
                     type: number

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use vgpu_checkpoint::{DIR_VAR, EVERY_VAR, KEEP_VAR, KEY_FILE_VAR};
 use vgpu_crds::{Backend, CHECKPOINT_DIR, EXIT_PERMANENT, JOB_LABEL, OUTPUT_DIR, Resources, VGPUJobSpec, Volume};
 use vgpu_grant::{
-    BACKEND_LABEL, HEADROOM_BYTES, QuantityError, RESOURCE, parse_bytes, parse_cpu_millis,
+    BACKEND_LABEL, HEADROOM_BYTES, QuantityError, RESOURCE, SPILL_DIR_VAR, SPILL_VAR, parse_bytes, parse_cpu_millis,
 };
 
 use super::Settings;
@@ -31,8 +31,6 @@ const KEY_FILE: &str = "key";
 const SPILL_DIR: &str = "/var/lib/vgpu/spill";
 /// The kubelet evicts a pod over its volume's limit, and counts the file system's own blocks too.
 const SPILL_SLACK_BYTES: u64 = 64 << 20;
-const SPILL_VAR: &str = "VGPU_SPILL";
-const SPILL_DIR_VAR: &str = "VGPU_SPILL_DIR";
 
 const TERMINATION_LOG: &str = "/dev/termination-log";
 

@@ -4,14 +4,13 @@
 //! once. The parity rebuilds any one chunk of its stripe.
 
 use std::fs::File;
-use std::num::NonZeroU64;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::{io, iter};
 
 use lz4_flex::block;
-use rustix::fs::{Advice, fadvise};
+use rustix::fs::{OFlags, fcntl_setfl};
 use serde::{Deserialize, Serialize};
 
 use crate::cipher::{Cipher, TAG_BYTES};
@@ -23,8 +22,8 @@ const CHUNKS_IN_STRIPE: usize = 64;
 const LONGEST_STRIPE: usize = 8 << 20;
 /// How much of a chunk is compressed, to learn whether the rest is worth it.
 const SAMPLE_BYTES: usize = 2048;
-/// Unwritten pages count against a pod's memory limit, and cgroup v1 kills rather than waits.
-const SYNC_BYTES: u64 = 64 << 20;
+/// What direct writes need of their addresses, offsets and lengths.
+const ALIGN: usize = 4096;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Stripe {
@@ -74,6 +73,7 @@ fn fold(bytes: &[u8], parity: &mut [u8]) {
 pub(crate) struct Sink {
     path: PathBuf,
     file: File,
+    is_direct: bool,
     cipher: Option<Cipher>,
     stripes: Mutex<Vec<Stripe>>,
 }
@@ -81,32 +81,31 @@ pub(crate) struct Sink {
 impl Sink {
     pub fn create(path: PathBuf, cipher: Option<Cipher>) -> Result<Self> {
         let file = File::create_new(&path).map_err(doing("create", &path))?;
-        Ok(Self { path, file, cipher, stripes: Mutex::default() })
+        // Past the page cache, which costs a copy and counts against a pod's memory limit.
+        let is_direct = fcntl_setfl(&file, OFlags::DIRECT).is_ok();
+        Ok(Self { path, file, is_direct, cipher, stripes: Mutex::default() })
     }
 
     fn reserve(&self, len: usize, width: usize) -> Stripe {
         let mut stripes = self.stripes.lock().unwrap_or_else(PoisonError::into_inner);
-        let stripe = Stripe { offset: stripes.last().map_or(0, Stripe::end), len, width };
+        let offset = stripes.last().map_or(0, Stripe::end).next_multiple_of(ALIGN as u64);
+        let stripe = Stripe { offset, len, width };
         stripes.push(stripe.clone());
         stripe
     }
 
     fn write(&self, stripe: &Stripe, bytes: &[u8]) -> Result<()> {
-        self.file.write_all_at(bytes, stripe.offset).map_err(doing("write", &self.path))?;
-        // This advice sends dirty pages to the disk at once, and drops clean ones.
-        let evict = |from, len| fadvise(&self.file, from, NonZeroU64::new(len), Advice::DontNeed);
-        let _ = evict(stripe.offset, bytes.len() as u64);
-        if stripe.offset / SYNC_BYTES != stripe.end() / SYNC_BYTES {
-            self.file.sync_data().map_err(doing("write", &self.path))?;
-            let _ = evict(0, stripe.offset);
-        }
-        Ok(())
+        let written = self.file.write_all_at(bytes, stripe.offset);
+        // Unwritten pages must not pile up: under cgroup v1 they can get a pod killed.
+        let synced = written.and_then(|()| if self.is_direct { Ok(()) } else { self.file.sync_data() });
+        synced.map_err(doing("write", &self.path))
     }
 
     pub fn finish(self) -> Result<Vec<Stripe>> {
         let stripes = self.stripes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if !stripes.is_empty() {
-            self.file.sync_data().map_err(doing("write", &self.path))?;
+        if let Some(last) = stripes.last() {
+            let trimmed = self.file.set_len(last.end());
+            trimmed.and_then(|()| self.file.sync_data()).map_err(doing("write", &self.path))?;
         }
         Ok(stripes)
     }
@@ -116,9 +115,11 @@ impl Sink {
 pub(crate) struct Packer<'a> {
     sink: &'a Sink,
     full: usize,
+    /// The stripe starts at `start`, which is aligned. It never outgrows its capacity and moves.
     bytes: Vec<u8>,
+    start: usize,
     compressed: Vec<u8>,
-    /// Each with its place in the table. Those from `pending` on have offsets into `bytes`.
+    /// Each with its place in the table. Those from `pending` on have offsets from `start`.
     chunks: Vec<(usize, Chunk)>,
     pending: usize,
 }
@@ -126,9 +127,11 @@ pub(crate) struct Packer<'a> {
 impl<'a> Packer<'a> {
     pub fn new(sink: &'a Sink, chunk_bytes: usize) -> Self {
         let full = LONGEST_STRIPE.min(CHUNKS_IN_STRIPE * chunk_bytes);
-        let bytes = Vec::with_capacity(full + 2 * (chunk_bytes + TAG_BYTES));
+        let mut bytes = Vec::<u8>::with_capacity(full + 2 * (chunk_bytes + TAG_BYTES + ALIGN));
+        let start = bytes.as_ptr().addr().wrapping_neg() % ALIGN;
+        bytes.resize(start, 0);
         let compressed = vec![0; block::get_maximum_output_size(chunk_bytes)];
-        Self { sink, full, bytes, compressed, chunks: Vec::new(), pending: 0 }
+        Self { sink, full, bytes, start, compressed, chunks: Vec::new(), pending: 0 }
     }
 
     pub fn add(&mut self, place: usize, chunk: Chunk, plain: &[u8]) -> Result<()> {
@@ -136,32 +139,33 @@ impl<'a> Packer<'a> {
             Some(len) => (Codec::Lz4, &self.compressed[..len]),
             None => (Codec::Raw, plain),
         };
-        let start = self.bytes.len();
+        let before = self.bytes.len();
         self.bytes.extend_from_slice(stored);
         if self.sink.cipher.is_some() {
             self.bytes.extend([0; TAG_BYTES]);
         }
-        let (offset, len) = (start as u64, (self.bytes.len() - start) as u32);
+        let (offset, len) = ((before - self.start) as u64, (self.bytes.len() - before) as u32);
         self.chunks.push((place, Chunk { offset, len, codec, ..chunk }));
-        if self.bytes.len() >= self.full { self.flush() } else { Ok(()) }
+        if self.bytes.len() - self.start >= self.full { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {
         let pending = &mut self.chunks[self.pending..];
         let Some(width) = pending.iter().map(|(_, chunk)| chunk.len).max() else { return Ok(()) };
-        let stripe = self.sink.reserve(self.bytes.len(), width as usize);
+        let stripe = self.sink.reserve(self.bytes.len() - self.start, width as usize);
+        self.bytes.resize(self.start + (stripe.len + stripe.width).next_multiple_of(ALIGN), 0);
+        let bytes = &mut self.bytes[self.start..];
         for (_, chunk) in pending {
-            let stored = &mut self.bytes[chunk.offset as usize..][..chunk.len as usize];
+            let stored = &mut bytes[chunk.offset as usize..][..chunk.len as usize];
             chunk.offset += stripe.offset;
             if let Some(cipher) = &self.sink.cipher {
                 cipher.seal(chunk.offset, &[], stored);
             }
         }
-        self.bytes.resize(stripe.len + stripe.width, 0);
-        let (chunks, parity) = self.bytes.split_at_mut(stripe.len);
-        fold(chunks, parity);
-        self.sink.write(&stripe, &self.bytes)?;
-        self.bytes.clear();
+        let (chunks, parity) = bytes.split_at_mut(stripe.len);
+        fold(chunks, &mut parity[..stripe.width]);
+        self.sink.write(&stripe, bytes)?;
+        self.bytes.truncate(self.start);
         self.pending = self.chunks.len();
         Ok(())
     }
