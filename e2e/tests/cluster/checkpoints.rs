@@ -40,7 +40,8 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
 
     let local = tempfile::tempdir().unwrap();
     let file = local.path().join("job.yaml");
-    std::fs::write(&file, vgpu_e2e::job("unbroken", json!({"program": program})).to_string()).unwrap();
+    std::fs::write(&file, vgpu_e2e::job("unbroken", json!({"program": program})).to_string())
+        .unwrap();
     let unbroken = vgpu(&["run", "--set=naps=0", "--output-dir"]).arg(local.path()).arg(file).ok();
     let status = scope.job_ends("resumes");
     assert!(condition(&status).0 == "True" && status["pod"] != first, "{status}");

@@ -7,9 +7,12 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 use vgpu_checkpoint::{DIR_VAR, EVERY_VAR, KEEP_VAR, KEY_FILE_VAR};
-use vgpu_crds::{Backend, CHECKPOINT_DIR, EXIT_PERMANENT, JOB_LABEL, OUTPUT_DIR, Resources, VGPUJobSpec, Volume};
+use vgpu_crds::{
+    Backend, CHECKPOINT_DIR, EXIT_PERMANENT, JOB_LABEL, OUTPUT_DIR, Resources, VGPUJobSpec, Volume,
+};
 use vgpu_grant::{
-    BACKEND_LABEL, HEADROOM_BYTES, QuantityError, RESOURCE, SPILL_DIR_VAR, SPILL_VAR, parse_bytes, parse_cpu_millis,
+    BACKEND_LABEL, HEADROOM_BYTES, QuantityError, RESOURCE, SPILL_DIR_VAR, SPILL_VAR, parse_bytes,
+    parse_cpu_millis,
 };
 
 use super::Settings;
@@ -95,8 +98,11 @@ fn pod(name: &str, spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, Qua
     let spill = amount(spec.spill.as_ref(), parse_bytes)?;
     let disk = (spill > 0).then(|| mebibytes(spill.saturating_add(SPILL_SLACK_BYTES)));
     let mounts = Mounts::of(name, spec, disk.as_deref());
-    let limits = amounts(spec, settings)?;
-    let mut requests = limits.clone();
+    let units = u64::from(spec.gpus.unsigned_abs());
+    let limits = amounts(spec, settings, units)?;
+    // On a card, kernels and device memory take nothing of the host's.
+    let mut requests =
+        amounts(spec, settings, if spec.backend == Backend::Gpu { 1 } else { units })?;
     if let Some(disk) = disk {
         requests["ephemeral-storage"] = disk.into();
     }
@@ -176,11 +182,15 @@ fn variables(spec: &VGPUJobSpec, spill: u64) -> Vec<Value> {
         ]);
     }
     if spill > 0 {
-        ours.extend([(SPILL_VAR, Some(spill.to_string())), (SPILL_DIR_VAR, Some(SPILL_DIR.into()))]);
+        ours.extend([
+            (SPILL_VAR, Some(spill.to_string())),
+            (SPILL_DIR_VAR, Some(SPILL_DIR.into())),
+        ]);
     }
     ours.retain(|(_, value)| value.is_some());
     let own = spec.container.iter().flat_map(|own| &own.env);
-    let own = own.filter(|var| ours.iter().all(|(name, _)| *name != var.name)).map(|var| json!(var));
+    let own =
+        own.filter(|var| ours.iter().all(|(name, _)| *name != var.name)).map(|var| json!(var));
     ours.iter().map(|(name, value)| json!({"name": name, "value": value})).chain(own).collect()
 }
 
@@ -200,13 +210,13 @@ fn mebibytes(bytes: u64) -> String {
 }
 
 /// Kernels run in the pod and device memory is charged to it, so it must hold what its units do.
-fn amounts(spec: &VGPUJobSpec, settings: &Settings) -> Result<Value, QuantityError> {
+fn amounts(spec: &VGPUJobSpec, settings: &Settings, units: u64) -> Result<Value, QuantityError> {
     let Resources { cpu, memory } = spec.extra_resources.clone().unwrap_or_default();
-    let units = u64::from(spec.gpus.unsigned_abs());
     let millis = units * settings.unit_cpu_millis + amount(cpu.as_ref(), parse_cpu_millis)?;
-    let bytes = units * settings.unit_memory_bytes + HEADROOM_BYTES + amount(memory.as_ref(), parse_bytes)?;
+    let bytes =
+        units * settings.unit_memory_bytes + HEADROOM_BYTES + amount(memory.as_ref(), parse_bytes)?;
     Ok(json!({
-        RESOURCE: units.to_string(),
+        RESOURCE: spec.gpus.to_string(),
         "cpu": format!("{millis}m"),
         "memory": mebibytes(bytes),
     }))
@@ -235,7 +245,10 @@ impl Mounts {
             all.add_own(&Volume {
                 mount_path: CHECKPOINT_DIR.into(),
                 claim_name: Some(checkpoint.claim_name.clone()),
-                sub_path: checkpoint.sub_path.clone().or_else(|| Some(format!("{name}/checkpoints"))),
+                sub_path: checkpoint
+                    .sub_path
+                    .clone()
+                    .or_else(|| Some(format!("{name}/checkpoints"))),
                 ..Volume::default()
             });
             if let Some(secret) = &checkpoint.secret_key_ref {

@@ -118,6 +118,14 @@ fn a_pod_holds_its_units_and_the_extra() {
 }
 
 #[test]
+fn a_pod_on_a_card_reserves_one_unit_of_the_host() {
+    let (_, pod) = created(&container_job(json!({"gpus": 3, "backend": "gpu"})));
+    let resources = json!(pod.containers[0].resources);
+    let one = json!({"cpu": "1500m", "memory": "2304Mi", "vgpu.spacewink.io/gpu": "3"});
+    assert_eq!((&resources["requests"], &resources["limits"]["cpu"]), (&one, &json!("4500m")));
+}
+
+#[test]
 fn a_program_reaches_its_pod_unchanged() {
     let job = program_job();
     let (batch, pod) = created(&job);
@@ -179,7 +187,10 @@ fn both_forms_of_job_get_their_checkpoints_and_spill() {
         assert_eq!(env.collect::<Vec<_>>(), expected);
         let mount = &container["volumeMounts"][1];
         assert_eq!([&mount["name"], &mount["subPath"]], ["volume-0", "heat/checkpoints"]);
-        assert_eq!(volumes[1]["secret"]["items"], json!([{"key": "heat", "path": "key", "mode": 288}]));
+        assert_eq!(
+            volumes[1]["secret"]["items"],
+            json!([{"key": "heat", "path": "key", "mode": 288}])
+        );
         assert_eq!(volumes[2]["emptyDir"]["sizeLimit"], "1088Mi");
         assert_eq!(container["resources"]["requests"]["ephemeral-storage"], "1088Mi");
         assert_eq!(pod["terminationGracePeriodSeconds"], 90);

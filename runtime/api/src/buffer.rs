@@ -22,7 +22,9 @@ pub struct Buffer {
 enum Owner {
     Itself,
     /// Kept loaded for the sake of its variable.
-    Module { _module: Module },
+    Module {
+        _module: Module,
+    },
     Caller,
 }
 
@@ -82,7 +84,13 @@ impl Device {
 }
 
 impl Buffer {
-    fn new(device: &Device, address: u64, size: usize, element: Option<Scalar>, owner: Owner) -> Self {
+    fn new(
+        device: &Device,
+        address: u64,
+        size: usize,
+        element: Option<Scalar>,
+        owner: Owner,
+    ) -> Self {
         Self { device: device.clone(), address, size, element, shape: None, owner }
     }
 
@@ -98,7 +106,9 @@ impl Buffer {
     /// Gives the buffer a shape, which its checkpoints record.
     pub fn reshaped(mut self, shape: &[usize]) -> Result<Self> {
         let element = self.element.map_or(1, Scalar::size);
-        if shape.iter().try_fold(element, |size, &length| size.checked_mul(length)) != Some(self.size) {
+        if shape.iter().try_fold(element, |size, &length| size.checked_mul(length))
+            != Some(self.size)
+        {
             return Err(Error::Shape { shape: shape.into(), size: self.size });
         }
         self.shape = Some(shape.into());

@@ -93,7 +93,9 @@ impl Device {
     pub unsafe fn current() -> Result<Self> {
         Self::count()?;
         let failed = failed_to("find the current device");
-        let Some(handle) = result::ctx::get_current().map_err(&failed)? else { return Self::new(0) };
+        let Some(handle) = result::ctx::get_current().map_err(&failed)? else {
+            return Self::new(0);
+        };
         let mut device = 0;
         // SAFETY: the pointer is to a live local.
         unsafe { sys::cuCtxGetDevice(&mut device) }.result().map_err(&failed)?;

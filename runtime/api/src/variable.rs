@@ -35,9 +35,11 @@ impl Module {
             let symbol = CString::new(&**name).expect("load_ptx refuses NUL bytes");
             let (mut address, mut size) = (0, 0);
             // SAFETY: the module is loaded, and the pointers are to live locals.
-            unsafe { sys::cuModuleGetGlobal_v2(&mut address, &mut size, loaded.handle, symbol.as_ptr()) }
-                .result()
-                .map_err(failed_to("find a variable of the module"))?;
+            unsafe {
+                sys::cuModuleGetGlobal_v2(&mut address, &mut size, loaded.handle, symbol.as_ptr())
+            }
+            .result()
+            .map_err(failed_to("find a variable of the module"))?;
             Ok((name.clone(), Buffer::in_module(self, address, size)))
         };
         loaded.variables.iter().map(find).collect()

@@ -57,7 +57,8 @@ impl Memory {
 
     fn state(&self) -> Vec<u8> {
         // SAFETY: each part outlives the handle, and nothing else uses it during a call.
-        let part = |&(at, len): &(NonNull<u8>, _)| unsafe { slice::from_raw_parts(at.as_ptr(), len) };
+        let part =
+            |&(at, len): &(NonNull<u8>, _)| unsafe { slice::from_raw_parts(at.as_ptr(), len) };
         self.states.iter().map(part).collect::<Vec<_>>().concat()
     }
 
@@ -83,7 +84,9 @@ fn running(
     act: impl FnOnce(&mut Checkpointer, &Memory, &Device) -> Result,
 ) -> Status {
     edge(|| match required(handle, "the checkpoint")? {
-        Handle { stage: Stage::On(device, checkpoints), memory, .. } => act(checkpoints, memory, device),
+        Handle { stage: Stage::On(device, checkpoints), memory, .. } => {
+            act(checkpoints, memory, device)
+        }
         Handle { stage: Stage::Off, .. } => Ok(()),
         _ => Err(invalid("this call must come after vgpuCheckpointRestore")),
     })
@@ -94,7 +97,8 @@ extern "C" fn vgpuCheckpointCreate(out: Option<&mut *mut Handle>, program: Text)
     edge(|| {
         let (out, program) = (required(out, "the checkpoint")?, program.name("the program")?);
         let (settings, memory) = Default::default();
-        *out = Box::into_raw(Box::new(Handle { program, settings, memory, stage: Stage::Declaring }));
+        *out =
+            Box::into_raw(Box::new(Handle { program, settings, memory, stage: Stage::Declaring }));
         Ok(())
     })
 }
@@ -110,7 +114,8 @@ extern "C" fn vgpuCheckpointSetDirectory(handle: Option<&mut Handle>, path: Text
 #[unsafe(no_mangle)]
 extern "C" fn vgpuCheckpointSetInterval(handle: Option<&mut Handle>, seconds: f64) -> Status {
     declaring(handle, |handle| {
-        let wrong = |_| invalid(format!("the interval is {seconds}, and must be 0 or more seconds"));
+        let wrong =
+            |_| invalid(format!("the interval is {seconds}, and must be 0 or more seconds"));
         handle.settings.every = Duration::try_from_secs_f64(seconds).map_err(wrong)?;
         Ok(())
     })
@@ -145,7 +150,8 @@ extern "C" fn vgpuCheckpointAddBuffer(
     declaring(handle, |Handle { memory, .. }| {
         let (name, variable) = (name.name("a buffer's name")?, required(variable, "the pointer")?);
         let element = TYPES.get(kind as usize).ok_or_else(|| invalid("there is no such type"))?;
-        let size = count.checked_mul(element.size()).ok_or_else(|| invalid("the count is too large"))?;
+        let size =
+            count.checked_mul(element.size()).ok_or_else(|| invalid("the count is too large"))?;
         if memory.buffers.iter().any(|(known, ..)| *known == name) {
             return Err(invalid(format!("two buffers are called {name}")));
         }
@@ -168,7 +174,10 @@ extern "C" fn vgpuCheckpointAddState(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn vgpuCheckpointRestore(handle: Option<&mut Handle>, out: Option<&mut c_int>) -> Status {
+extern "C" fn vgpuCheckpointRestore(
+    handle: Option<&mut Handle>,
+    out: Option<&mut c_int>,
+) -> Status {
     declaring(handle, |Handle { program, settings, memory, stage }| {
         let settings = settings.clone().under_env()?;
         let mut resumed = None;

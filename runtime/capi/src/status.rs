@@ -70,7 +70,8 @@ pub fn last_message() -> *const c_char {
 /// Runs the body of an exported function.
 pub fn edge(body: impl FnOnce() -> Result) -> Status {
     let internal = |_| Err(Failure(Status::Internal, "a fault in libvgpu".into()));
-    let Err(Failure(status, message)) = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(internal)
+    let Err(Failure(status, message)) =
+        catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(internal)
     else {
         return Status::Success;
     };

@@ -114,7 +114,8 @@ impl Claim {
         let dir = std::path::absolute(dir).map_err(doing("find", dir))?;
         let mut writer = names(&dir)?.iter().map(|(_, id)| id.writer).max().unwrap_or(0);
         loop {
-            let used_up = || Error::Invalid(format!("{} has no writer's number left", dir.display()));
+            let used_up =
+                || Error::Invalid(format!("{} has no writer's number left", dir.display()));
             writer = writer.checked_add(1).ok_or_else(used_up)?;
             let path = path(&dir, (Kind::Claim, Id { writer, number: 0 }));
             match File::create_new(&path) {

@@ -31,7 +31,8 @@ pub(crate) fn share<T: Send>(
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, run).ok();
         let others: Vec<_> = (1..threads).filter_map(spawn).collect();
         let own = run();
-        let others = others.into_iter().map(|t| t.join().unwrap_or_else(|p| panic::resume_unwind(p)));
+        let others =
+            others.into_iter().map(|t| t.join().unwrap_or_else(|p| panic::resume_unwind(p)));
         [own].into_iter().chain(others).collect()
     })
 }

@@ -152,7 +152,13 @@ impl Checkpoint {
         Ok(())
     }
 
-    fn decode(&self, from: &Source, chunk: &Chunk, stored: &mut [u8], out: &mut [u8]) -> Option<()> {
+    fn decode(
+        &self,
+        from: &Source,
+        chunk: &Chunk,
+        stored: &mut [u8],
+        out: &mut [u8],
+    ) -> Option<()> {
         let packed = match &from.cipher {
             Some(cipher) => cipher.open(chunk.offset, &[], stored)?,
             None => stored,

@@ -28,7 +28,13 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let keep = const { NonZeroUsize::new(2).unwrap() };
-        Self { dir: None, every: Duration::from_secs(60), keep, key_file: None, snapshot_percent: 50 }
+        Self {
+            dir: None,
+            every: Duration::from_secs(60),
+            keep,
+            key_file: None,
+            snapshot_percent: 50,
+        }
     }
 }
 

@@ -13,10 +13,10 @@ use lz4_flex::block;
 use rustix::fs::{OFlags, fcntl_setfl};
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::cipher::{Cipher, TAG_BYTES};
 use crate::error::doing;
 use crate::format::{Chunk, Codec};
-use crate::Result;
 
 const CHUNKS_IN_STRIPE: usize = 64;
 const LONGEST_STRIPE: usize = 8 << 20;
@@ -97,7 +97,8 @@ impl Sink {
     fn write(&self, stripe: &Stripe, bytes: &[u8]) -> Result<()> {
         let written = self.file.write_all_at(bytes, stripe.offset);
         // Unwritten pages must not pile up: under cgroup v1 they can get a pod killed.
-        let synced = written.and_then(|()| if self.is_direct { Ok(()) } else { self.file.sync_data() });
+        let synced =
+            written.and_then(|()| if self.is_direct { Ok(()) } else { self.file.sync_data() });
         synced.map_err(doing("write", &self.path))
     }
 

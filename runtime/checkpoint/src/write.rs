@@ -103,16 +103,17 @@ impl Writer {
         for &id in ids.iter().rev() {
             self.number = self.number.max(id.number);
             spared.insert((Kind::Manifest, id));
-            let tried = open_own(&dir, id, self.key.as_ref(), &self.base.summary).and_then(|found| {
-                let names = names(id, &found.manifest);
-                spared.extend(&names);
-                if newest.is_none() {
-                    self.flawed = found.load(&|_, _| Ok(()))?;
-                    newest = Some(found);
-                }
-                self.kept.insert(0, names);
-                Ok(())
-            });
+            let tried =
+                open_own(&dir, id, self.key.as_ref(), &self.base.summary).and_then(|found| {
+                    let names = names(id, &found.manifest);
+                    spared.extend(&names);
+                    if newest.is_none() {
+                        self.flawed = found.load(&|_, _| Ok(()))?;
+                        newest = Some(found);
+                    }
+                    self.kept.insert(0, names);
+                    Ok(())
+                });
             match tried {
                 Ok(()) => {}
                 Err(damage @ Error::Damaged { .. }) => warnings.push(match newest {
@@ -173,7 +174,13 @@ impl Writer {
         Ok(Written { id, changed })
     }
 
-    fn store(&self, id: Id, state: &[u8], first: &[usize], get: Get) -> Result<(Manifest, Vec<bool>)> {
+    fn store(
+        &self,
+        id: Id,
+        state: &[u8],
+        first: &[usize],
+        get: Get,
+    ) -> Result<(Manifest, Vec<bool>)> {
         let mut summary = self.base.summary.clone();
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         summary.unix_millis = since_1970.as_millis() as u64;
@@ -199,7 +206,11 @@ impl Writer {
                     let digest = summary.digest(plain);
                     match known.get(&digest) {
                         Some(&&same) => found.push((place, same)),
-                        None => packer.add(place, Chunk { digest, file: own, ..Chunk::default() }, plain)?,
+                        None => packer.add(
+                            place,
+                            Chunk { digest, file: own, ..Chunk::default() },
+                            plain,
+                        )?,
                     }
                 }
             }
@@ -208,7 +219,8 @@ impl Writer {
         })?;
         summary.files.push(DataFile { id, salt, stripes: sink.finish()? });
 
-        let mut table = vec![Chunk::default(); self.pieces.last().map_or(0, |last| last.chunks.end)];
+        let mut table =
+            vec![Chunk::default(); self.pieces.last().map_or(0, |last| last.chunks.end)];
         found.into_iter().flatten().for_each(|(place, chunk)| table[place] = chunk);
         let is_new = |chunk: &Chunk| chunk.is_stored() && chunk.file == own;
         let changed = self.pieces.iter().map(|p| table[p.chunks.clone()].iter().any(is_new));
@@ -270,7 +282,9 @@ fn open_own(dir: &Path, id: Id, key: Option<&Key>, own: &Summary) -> Result<Chec
     let count = own.arrays.len().max(found.arrays().len());
     let mut pairs = (0..count).map(|index| (found.arrays().get(index), own.arrays.get(index)));
     let why = match pairs.find(|(theirs, ours)| theirs != ours) {
-        Some((theirs, ours)) => format!("it has {} where this has {}", describe(theirs), describe(ours)),
+        Some((theirs, ours)) => {
+            format!("it has {} where this has {}", describe(theirs), describe(ours))
+        }
         None if found.program() == own.program => return Ok(found),
         None => format!("it is of {:?}, and this is {:?}", found.program(), own.program),
     };

@@ -100,7 +100,8 @@ pub fn main(command: &Command) -> Result<ExitCode> {
         Command::Verify { folder } => verify(&folder.open()?),
         Command::Export { folder, buffers, checkpoint, output_dir } => {
             let store = folder.open()?;
-            let found = checkpoint.map_or_else(|| store.newest_whole(), |id| Ok(store.open(id)?))?;
+            let found =
+                checkpoint.map_or_else(|| store.newest_whole(), |id| Ok(store.open(id)?))?;
             export(&found, buffers, output_dir).map(|()| true)
         }
     };
@@ -122,7 +123,8 @@ fn list(store: &Store, as_json: bool) -> Result<()> {
         };
         let written = humantime::format_rfc3339_seconds(found.time()).to_string();
         let (bytes, added) = (found.arrays().iter().map(|a| a.bytes).sum(), found.added_bytes());
-        let names: Vec<_> = found.arrays().iter().map(|a| a.name.escape_debug().to_string()).collect();
+        let names: Vec<_> =
+            found.arrays().iter().map(|a| a.name.escape_debug().to_string()).collect();
         let [size, more] = [bytes, added].map(|bytes| BinaryBytes(bytes).to_string());
         lines.push(row(&name, &written, &size, &more, &names.join(", ")));
         objects.push(json!({

@@ -154,7 +154,8 @@ impl Session {
     fn prepare(&mut self, buffers: &Named, state: &[u8]) -> Result<Vec<u64>> {
         vgpu_checkpoint::check_state(state.len())?;
         if !buffers.iter().map(describe).eq(self.arrays.iter().cloned()) {
-            let wrong = "a checkpoint takes the buffers that were named at the start, in that order";
+            let wrong =
+                "a checkpoint takes the buffers that were named at the start, in that order";
             return Err(StoreError::Invalid(wrong.into()).into());
         }
         buffers.iter().try_for_each(|(_, buffer)| self.device.expect_same(&buffer.device))?;

@@ -35,7 +35,12 @@ impl Snapshot {
     /// Copies pieces from their `sources`, and points those at the copies. Gives the pieces that did
     /// not fit, in order. Those that are likely to have changed get the room first, since one that
     /// has not is quick to pass over.
-    pub fn fill(&self, pieces: &[Piece], likely: &[bool], sources: &mut [u64]) -> Result<Vec<usize>> {
+    pub fn fill(
+        &self,
+        pieces: &[Piece],
+        likely: &[bool],
+        sources: &mut [u64],
+    ) -> Result<Vec<usize>> {
         let mut left = self.room.size();
         let mut fits = vec![false; pieces.len()];
         for wanted in [true, false] {

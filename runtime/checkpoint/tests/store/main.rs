@@ -113,8 +113,14 @@ fn every_kind_of_array_comes_back() {
     for key in [None, Some(key())] {
         let store = Store::new(key);
         let text = b"a line that repeats\n".repeat(9000);
-        let contents =
-            vec![noise(1, 150 * CHUNK + 7), vec![], vec![0; CHUNK + 1], text, vec![9], noise(2, CHUNK)];
+        let contents = vec![
+            noise(1, 150 * CHUNK + 7),
+            vec![],
+            vec![0; CHUNK + 1],
+            text,
+            vec![9],
+            noise(2, CHUNK),
+        ];
         write(&mut store.writer(&contents), b"step 5", &contents);
         let Opened { checkpoint, warnings, .. } = store.try_open(&contents).unwrap();
         let checkpoint = checkpoint.unwrap();

@@ -58,7 +58,9 @@ impl Failure {
         match self.reason {
             Reason::Stopped => (128 + self.signal.unwrap_or_default()).into(),
             // Another node may have a working device, or room on its disk.
-            Reason::OutputError | Reason::DeviceError | Reason::CheckpointError => ExitCode::FAILURE,
+            Reason::OutputError | Reason::DeviceError | Reason::CheckpointError => {
+                ExitCode::FAILURE
+            }
             _ => EXIT_PERMANENT.into(),
         }
     }

@@ -41,13 +41,18 @@ pub struct Options {
 
 impl Options {
     /// A flag comes before a variable, and a variable before the job's own `spec`.
-    pub fn settings(&self, spec: Option<&vgpu_crds::Checkpoint>, output_dir: &Path) -> Result<Settings> {
+    pub fn settings(
+        &self,
+        spec: Option<&vgpu_crds::Checkpoint>,
+        output_dir: &Path,
+    ) -> Result<Settings> {
         let mut base = Settings { snapshot_percent: SNAPSHOT_PERCENT, ..Settings::default() };
         if let Some(spec) = spec {
             base.every = spec.every.as_deref().map_or(Ok(base.every), parse_interval)?;
             base.keep = spec.keep.and_then(|n| NonZeroUsize::new(n as usize)).unwrap_or(base.keep);
         }
-        if spec.is_some() || self.every.is_some() || self.keep.is_some() || self.key_file.is_some() {
+        if spec.is_some() || self.every.is_some() || self.keep.is_some() || self.key_file.is_some()
+        {
             base.dir = Some(output_dir.join("checkpoints"));
         }
         let base = base.under_env()?;
@@ -101,7 +106,9 @@ impl<'a> Checkpoints<'a> {
         let start = match &resumed {
             Some(found) => (serde_json::from_slice(&found.state).ok())
                 .filter(|state: &State| state.position.is_in(&plan.steps))
-                .with_context(|| format!("checkpoint {} is at no step of this program", found.id))?,
+                .with_context(|| {
+                    format!("checkpoint {} is at no step of this program", found.id)
+                })?,
             None => State { position: Position::start(), launches: 0 },
         };
         Ok(Self { checkpointer, plan, variables, start, resumed: resumed.map(|found| found.id) })

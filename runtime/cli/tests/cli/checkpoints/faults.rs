@@ -21,7 +21,10 @@ fn killed_at_random_moments_it_ends_as_an_unbroken_run() {
         // Most moments are counted from an event, so that few kills fall on the compiler.
         let latest_micros = match random.u64(..10) {
             0 => 200_000,
-            1 | 2 => run.until(|| folder.saved_files("writer").pop() > writers).then_some(3000).unwrap_or(0),
+            1 | 2 => run
+                .until(|| folder.saved_files("writer").pop() > writers)
+                .then_some(3000)
+                .unwrap_or(0),
             _ => run.until(|| folder.saved().pop() > newest).then_some(20_000).unwrap_or(0),
         };
         sleep(Duration::from_micros(random.u64(..=latest_micros)));
@@ -90,7 +93,11 @@ fn a_full_disk_stops_neither_the_work_nor_the_next_run() {
 
     assert!(run.until(|| folder.saved().last().is_some_and(|id| id.number > 5)), "{}", log());
     set_limit(&run, Some(100_000));
-    assert!(run.until(|| log().matches("the work goes on: cannot write").count() >= 3), "{}", log());
+    assert!(
+        run.until(|| log().matches("the work goes on: cannot write").count() >= 3),
+        "{}",
+        log()
+    );
     let last_good = folder.saved();
     folder.vgpu(&["checkpoint", "verify", "saved"]).ok();
     set_limit(&run, None);

@@ -56,6 +56,7 @@ fn the_library_exports_what_the_header_declares() {
     let declared = regex::Regex::new(r"(?m)^(?:vgpuStatus_t |const char \*)(vgpu\w+)\(").unwrap();
     let declared: BTreeSet<_> = declared.captures_iter(&header).map(|c| c[1].to_owned()).collect();
     let mut nm = Command::new("nm");
-    let symbols = Outcome::of(nm.args(["-Dj", "--defined-only"]).arg(dist.join("lib/libvgpu.so.1")));
+    let symbols =
+        Outcome::of(nm.args(["-Dj", "--defined-only"]).arg(dist.join("lib/libvgpu.so.1")));
     assert_eq!(symbols.ok().lines().map(str::to_owned).collect::<BTreeSet<_>>(), declared);
 }

@@ -87,7 +87,8 @@ fn checkpoints_are_listed_verified_and_exported() {
     let table = ask(&["list", "saved"]).ok();
     let row = table.lines().nth(1).unwrap();
     assert!(row.starts_with("1-1 ") && row.ends_with("salt, cells, next, table"), "{table}");
-    let json: serde_json::Value = serde_json::from_str(&ask(&["list", "saved", "--json"]).ok()).unwrap();
+    let json: serde_json::Value =
+        serde_json::from_str(&ask(&["list", "saved", "--json"]).ok()).unwrap();
     assert_eq!(json[0]["bytes"], 3 * 4 * 49152 + 4);
     assert!(folder.vgpu(&["checkpoint", "list", "saved"]).ok().contains("no key was given"));
     assert_eq!(ask(&["verify", "saved"]).ok(), "1-1       ok\n");
