@@ -20,6 +20,8 @@ pub struct Frame {
     pub grid: [u32; 3],
     pub block_id: [u32; 3],
     pub dynamic_shared_bytes: u32,
+    /// Differs between launches. Its top bit is set unless the launch is cooperative.
+    pub grid_id: u64,
     pub counts: crate::probe::Counts,
 }
 

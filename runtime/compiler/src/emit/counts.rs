@@ -15,20 +15,18 @@ use crate::ir::{BlockId, Op, Space};
 pub struct Counters<'c>(Vec<Variable<'c>>);
 
 impl<'c> Counters<'c> {
-    pub fn load(ll: &Llvm<'c>, frame: V<'c>) -> Self {
+    pub fn new(ll: &Llvm<'c>) -> Self {
         let counters =
             Self((0..size_of::<Counts>() / 8).map(|_| ll.variable(ll.int(64))).collect());
-        counters.each(ll, frame, |counter, field| ll.set(counter, ll.load(counter.ty, field)));
+        counters.0.iter().for_each(|&counter| ll.set(counter, counter.ty.const_zero()));
         counters
     }
 
+    /// Adds them to the frame's.
     pub fn store(&self, ll: &Llvm<'c>, frame: V<'c>) {
-        self.each(ll, frame, |counter, field| ll.store(field, ll.get(counter)));
-    }
-
-    fn each(&self, ll: &Llvm<'c>, frame: V<'c>, visit: impl Fn(Variable<'c>, V<'c>)) {
         for (&counter, offset) in self.0.iter().zip((offset_of!(Frame, counts)..).step_by(8)) {
-            visit(counter, ll.offset(frame, offset as i64));
+            let field = ll.offset(frame, offset as i64);
+            ll.store(field, ll.add(ll.load(counter.ty, field), ll.get(counter)));
         }
     }
 

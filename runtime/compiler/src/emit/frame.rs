@@ -48,7 +48,7 @@ impl<'a, 'c> Launch<'a, 'c> {
             variant,
             static_shared_bytes,
             frame,
-            counters: (variant.probe == Some(Probe::Profile)).then(|| Counters::load(ll, frame)),
+            counters: (variant.probe == Some(Probe::Profile)).then(|| Counters::new(ll)),
             leaves: RefCell::default(),
             fields: RefCell::default(),
             uniforms: RefCell::default(),
@@ -110,6 +110,7 @@ impl<'a, 'c> Launch<'a, 'c> {
             Op::Special(Special::DynamicSharedBytes) => {
                 self.field(offset_of!(Frame, dynamic_shared_bytes), int)
             }
+            Op::Special(Special::GridId) => self.field(offset_of!(Frame, grid_id), int),
             Op::Special(Special::Variable(index)) => {
                 load(self.field(offset_of!(Frame, variables), ll.pointer()), 8 * index)
             }
@@ -124,7 +125,14 @@ impl<'a, 'c> Launch<'a, 'c> {
     }
 
     pub fn uniform(&self, index: u32, ty: Ty) -> Variable<'c> {
-        let create = || self.ll.variable(self.ll.int(ty.bits()));
+        let ty = self.ll.int(ty.bits());
+        if let Some(offsets) = &self.program.uniform_offsets {
+            return Variable {
+                address: self.ll.offset(self.context(), offsets[&index].into()),
+                ty,
+            };
+        }
+        let create = || self.ll.variable(ty);
         *self.uniforms.borrow_mut().entry(index).or_insert_with(create)
     }
 

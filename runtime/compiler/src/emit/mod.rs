@@ -20,7 +20,7 @@ mod values;
 use std::mem::offset_of;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
-use inkwell::values::InstructionOpcode;
+use inkwell::values::{FunctionValue, InstructionOpcode};
 use vgpu_abi::WARP;
 use vgpu_abi::call::Frame;
 use vgpu_abi::wire::Variant;
@@ -41,34 +41,47 @@ pub fn entry_name(index: usize) -> String {
 }
 
 pub fn emit<'c>(ll: &Llvm<'c>, program: &Program, variant: &Variant, static_shared_bytes: u32) {
-    let regions = &program.regions.regions;
-    let outputs = cache::Outputs::of(program);
-    let entries = if program.lockstep { 1 } else { regions.len() };
-    for (index, region) in regions.iter().enumerate().take(entries) {
-        let [first, second] = begin_function(ll, index);
+    let (regions, outputs) = (&program.regions.regions, cache::Outputs::of(program));
+    let function = |name: String, body: &dyn Fn(&Launch<'_, 'c>, V<'c>, V<'c>)| {
+        let [first, second] = begin_function(ll, &name);
         let launch = Launch::new(ll, program, &outputs, variant, static_shared_bytes);
-        if program.lockstep {
-            ll.count(first, second, 1, |x| run_block(&launch, x));
-        } else {
-            launch.provide(Op::Special(Special::Scheduled), Ty::I32, second);
-            let start = ll.binary(InstructionOpcode::Mul, first, ll.like(first, WARP.into()));
-            let structure = Structure::new(&region.body, program.layout.threads());
-            let shapes = shapes(&launch, region, &structure, WARP);
-            Group::new(&launch, &region.body, &structure, &shapes, start).run();
-        }
+        body(&launch, first, second);
         launch.counters.iter().for_each(|counters| counters.store(ll, launch.frame));
-        if outputs.may_stream() {
-            ll.intrinsic("x86.sse.sfence", &[], &[]);
-        }
         built(ll.builder.build_return(None));
+        ll.function()
+    };
+    let apart = regions.iter().enumerate().filter(|_| !program.lockstep || program.regions.long);
+    let functions = apart.map(|(index, region)| match program.lockstep {
+        true => function(format!("region{index}"), &|launch, _, _| run_region(launch, region)),
+        false => {
+            function(entry_name(index), &|launch, warp, lanes| resume(launch, region, warp, lanes))
+        }
+    });
+    let functions: Vec<_> = functions.collect();
+    if program.lockstep {
+        function(entry_name(0), &|launch, start, end| {
+            ll.count(start, end, 1, |x| run_block(launch, &functions, x));
+            if outputs.may_stream() {
+                ll.intrinsic("x86.sse.sfence", &[], &[]);
+            }
+        });
     }
 }
 
-/// Both kinds of entry take a frame and two words.
-fn begin_function<'c>(ll: &Llvm<'c>, index: usize) -> [V<'c>; 2] {
+fn resume<'c>(launch: &Launch<'_, 'c>, region: &Region, warp: V<'c>, lanes: V<'c>) {
+    let ll = launch.ll;
+    launch.provide(Op::Special(Special::Scheduled), Ty::I32, lanes);
+    let start = ll.binary(InstructionOpcode::Mul, warp, ll.like(warp, WARP.into()));
+    let structure = Structure::new(&region.body, launch.program.layout.threads());
+    let shapes = shapes(launch, region, &structure, WARP);
+    Group::new(launch, &region.body, &structure, &shapes, start).run();
+}
+
+/// All functions take a frame and two words.
+fn begin_function<'c>(ll: &Llvm<'c>, name: &str) -> [V<'c>; 2] {
     let params = [ll.pointer(), ll.int(32), ll.int(32)].map(Into::into);
     let ty = ll.context.void_type().fn_type(&params, false);
-    let function = ll.module.add_function(&entry_name(index), ty, None);
+    let function = ll.module.add_function(name, ty, None);
     let nounwind =
         ll.context.create_enum_attribute(Attribute::get_named_enum_kind_id("nounwind"), 0);
     function.add_attribute(AttributeLoc::Function, nounwind);
@@ -91,17 +104,27 @@ fn shapes(launch: &Launch, region: &Region, structure: &Structure, width: u32) -
     Shapes::new(&region.body, structure, scope)
 }
 
-fn run_block<'c>(launch: &Launch<'_, 'c>, x: V<'c>) {
+/// Regions that have no function among `functions` are emitted in place.
+fn run_block<'c>(launch: &Launch<'_, 'c>, functions: &[FunctionValue<'c>], x: V<'c>) {
     let (ll, regions) = (launch.ll, &launch.program.regions.regions);
     launch.provide(Op::Special(Special::BlockId(0)), Ty::I32, x);
     ll.store(ll.offset(launch.frame, offset_of!(Frame, block_id) as i64), x);
     let labels: Vec<Label> = regions.iter().map(|_| ll.label()).collect();
     let (done, next) = (ll.label(), launch.uniform(NEXT, Ty::I32));
     ll.jump(labels[0]);
-    for (region, &label) in regions.iter().zip(&labels) {
+    for (index, (region, &label)) in regions.iter().zip(&labels).enumerate() {
         ll.place(label);
         ll.set(next, ll.constant(32, -1));
-        run_region(launch, region);
+        match functions.get(index) {
+            Some(&function) => {
+                _ = built(ll.builder.build_call(
+                    function,
+                    &[launch.frame, x, x].map(Into::into),
+                    "",
+                ));
+            }
+            None => run_region(launch, region),
+        }
         let case = |&to: &u32| (ll.constant(32, to.into()).into_int_value(), labels[to as usize]);
         let cases: Vec<_> = region.successors.iter().map(case).collect();
         built(ll.builder.build_switch(ll.get(next).into_int_value(), done, &cases));

@@ -121,6 +121,8 @@ pub enum Special {
     Thread,
     /// `I32`
     DynamicSharedBytes,
+    /// `I64`: [`vgpu_abi::call::Frame::grid_id`].
+    GridId,
     /// `I64`: the generic address of offset 0 in `Shared`, `Local` or `Param`.
     Window(Space),
     /// `I64`: the address of a module's `.global` or `.const` variable.

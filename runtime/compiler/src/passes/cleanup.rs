@@ -1,5 +1,7 @@
 //! Removes dead code, needless parameters and needless blocks.
 
+use rustc_hash::FxHashMap;
+
 use crate::cfg::{Cfg, reverse_postorder};
 use crate::ir::{BlockId, ENTRY, Edge, End, Function, Op, Value};
 
@@ -11,6 +13,23 @@ pub fn cleanup(f: &mut Function) {
     drop_unreachable(f);
     merge_blocks(f);
     drop_unreachable(f);
+    gather_parts(f);
+}
+
+/// Puts each part right after its whole, so that no cut or loop exit comes between them.
+fn gather_parts(f: &mut Function) {
+    let mut parts: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    for block in &mut f.blocks {
+        let is_part = |value: &mut Value| matches!(f.insts[value.index()].op, Op::Part(_));
+        for part in block.insts.extract_if(.., is_part) {
+            parts.entry(f.insts[part.index()].args[0]).or_default().push(part);
+        }
+    }
+    for block in f.blocks.iter_mut().filter(|_| !parts.is_empty()) {
+        let with_parts =
+            |value| std::iter::once(value).chain(parts.get(value).into_iter().flatten());
+        block.insts = block.insts.iter().flat_map(with_parts).copied().collect();
+    }
 }
 
 /// Renumbers the rest, keeping their order.

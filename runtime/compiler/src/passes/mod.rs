@@ -14,6 +14,7 @@ mod spin;
 mod twins;
 
 use layout::Layout;
+use rustc_hash::FxHashMap;
 use simplify::simplify;
 
 use crate::analysis::loops::irreducible_targets;
@@ -29,6 +30,8 @@ pub struct Program {
     pub local_bytes: u64,
     pub params_in_arena: bool,
     pub order_matters: bool,
+    /// Where the context holds each uniform word, if regions in lockstep are separate functions.
+    pub uniform_offsets: Option<FxHashMap<u32, u32>>,
 }
 
 pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
@@ -60,7 +63,32 @@ pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
             fields::join_fields(&mut region.body, layout.threads());
         }
     }
-    Program { regions, lockstep, layout, local_bytes, params_in_arena, order_matters }
+    let uniform_offsets = (lockstep && regions.long).then(|| place_uniforms(&mut regions));
+    Program {
+        regions,
+        lockstep,
+        layout,
+        local_bytes,
+        params_in_arena,
+        order_matters,
+        uniform_offsets,
+    }
+}
+
+fn place_uniforms(regions: &mut Regions) -> FxHashMap<u32, u32> {
+    let insts = regions.regions.iter().flat_map(|region| region.body.placed());
+    let words = insts.filter_map(|inst| match inst.op {
+        Op::SaveUniform(index) | Op::RestoreUniform(index) => Some(index),
+        _ => None,
+    });
+    let mut offsets = FxHashMap::default();
+    for index in words.chain([regions::NEXT]) {
+        offsets.entry(index).or_insert_with(|| {
+            regions.context_bytes += 8;
+            regions.context_bytes - 8
+        });
+    }
+    offsets
 }
 
 /// Integer sums, extremes and bit operations give the same memory in any order.

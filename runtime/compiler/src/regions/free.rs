@@ -6,8 +6,8 @@ use vgpu_abi::resume::{EXITED, Slot, Wait};
 
 use super::carry::Carried;
 use super::extract::{Protocol, extract};
-use super::{Partition, Regions, cut};
-use crate::analysis::loops::irreducible_targets;
+use super::{Partition, Regions, cut, pieces};
+use crate::analysis::loops::{Loops, irreducible_targets};
 use crate::cfg::Cfg;
 use crate::ir::{
     Barrier, Binary, BlockId, Compare, Convert, Cursor, Function, Op, Special, Ty, Value,
@@ -20,11 +20,25 @@ pub fn free(mut f: Function, layout: Layout) -> Regions {
     let mut protocol = Free { threads: layout.threads(), waits: FxHashMap::default() };
     let waits = |op: Op| op.is_collective() || matches!(op, Op::Barrier(_) | Op::Yield);
     cut(&mut f, waits, |cursor, value, after| protocol.park(cursor, value, after));
+    let long = pieces::is_long(&f);
+    if long {
+        pieces::shorten_blocks(&mut f);
+    }
     let cfg = Cfg::new(&f);
-    let cuts = protocol.waits.keys().copied().chain(irreducible_targets(&cfg));
+    let mut cuts: Vec<BlockId> = irreducible_targets(&cfg).collect();
+    let loops = (long && cuts.is_empty()).then(|| Loops::new(&f, &cfg));
+    cuts.extend(protocol.waits.keys());
+    if long {
+        let order = loops.as_ref().map_or(cfg.order(), Loops::order);
+        cuts.extend(pieces::choose(&f, order, loops.as_ref(), &cuts, |_| true));
+    }
     let partition = Partition::new(&f, &cfg, cuts);
     let carried = Carried::new(&f, &partition, None, layout, Slot::COUNT * 4 * layout.threads());
-    Regions { regions: extract(&f, &partition, &carried, &protocol), context_bytes: carried.bytes }
+    Regions {
+        regions: extract(&f, &partition, &carried, &protocol),
+        context_bytes: carried.bytes,
+        long,
+    }
 }
 
 struct Free {

@@ -1,14 +1,17 @@
 //! Proves that threads meet at the same barriers and collectives, and cuts at the barriers.
 
+use rustc_hash::FxHashSet;
 use vgpu_abi::resume::Wait;
 use vgpu_abi::{WARP, arena};
 
 use super::carry::Carried;
 use super::extract::{Protocol, extract};
-use super::{NEXT, Partition, Regions, cut};
+use super::{NEXT, Partition, Regions, cut, pieces};
 use crate::analysis::shape::{Scope, Shapes, Structure};
 use crate::cfg::Cfg;
-use crate::ir::{Access, Atomic, Barrier, Binary, BlockId, Compare, Convert, Cursor, Function};
+use crate::ir::{
+    Access, Atomic, Barrier, Binary, BlockId, Compare, Convert, Cursor, End, Function,
+};
 use crate::ir::{Op, Order, Space, Ty, Value, rewrite};
 use crate::passes::layout::Layout;
 
@@ -35,32 +38,44 @@ pub fn lockstep(mut f: Function, layout: Layout) -> Option<Regions> {
             None
         },
     );
+    let long = pieces::is_long(&f);
+    if long {
+        pieces::shorten_blocks(&mut f);
+    }
     let structure = Structure::new(&f, layout.threads());
     if !collectives_converge(&f, &structure, &barriers) {
         return None;
     }
     let shapes = Shapes::new(&f, &structure, Scope::Block);
     let Structure { cfg, loops, .. } = &structure;
-    // Cutting after a loop with a barrier keeps the code that follows out of its iterations.
-    let headers: Vec<BlockId> = barriers.iter().flat_map(|&block| loops.around(block)).collect();
-    let after_loops = cfg.order().iter().copied().filter(|&block| {
-        let left = |pred| loops.around(pred).find(|&header| !loops.contains(header, block));
-        cfg.preds(block).iter().any(|&pred| left(pred).is_some_and(|h| headers.contains(&h)))
-    });
-    let choices = [barriers.iter().copied().chain(after_loops).collect(), barriers.clone()];
-    let partition =
-        choices.into_iter().map(|cuts| Partition::new(&f, cfg, cuts)).find(|partition| {
-            let meets_again = reaching(cfg, partition.entries.iter().copied(), &[]);
-            let mut waiting =
-                partition.entries.iter().flat_map(|&entry| shapes.linear.waiting(entry));
-            waiting.all(|block| !meets_again[block.index()])
-        })?;
+    let mut choices = vec![with_loop_exits(&structure, &barriers), barriers.clone()];
+    if long {
+        let all_here = |block| shapes.linear.waiting(block).iter().all(|&b| f[b].end == End::Exit);
+        let more = pieces::choose(&f, loops.order(), Some(loops), &barriers, all_here);
+        choices.insert(0, with_loop_exits(&structure, &[more, barriers].concat()));
+    }
+    let mut partitions = choices.into_iter().map(|cuts| Partition::new(&f, cfg, cuts));
+    let partition = partitions.find(|partition| {
+        let meets_again = reaching(cfg, partition.entries.iter().copied(), &[]);
+        let mut waiting = partition.entries.iter().flat_map(|&entry| shapes.linear.waiting(entry));
+        waiting.all(|block| !meets_again[block.index()]) && partition.longest(&f) <= pieces::LONGEST
+    })?;
     let early_exits = partition.entries.iter().any(|&e| !shapes.linear.waiting(e).is_empty());
     let reserved = if early_exits { 4 * layout.threads() } else { 0 };
     let carried = Carried::new(&f, &partition, Some((&structure, &shapes)), layout, reserved);
     let mut regions = extract(&f, &partition, &carried, &Lockstep { layout, early_exits });
     regions.iter_mut().for_each(|region| lower_collectives(&mut region.body));
-    Some(Regions { regions, context_bytes: carried.bytes })
+    Some(Regions { regions, context_bytes: carried.bytes, long })
+}
+
+/// Cutting after a loop with a cut in it keeps the code that follows out of its iterations.
+fn with_loop_exits(Structure { cfg, loops, .. }: &Structure, cuts: &[BlockId]) -> Vec<BlockId> {
+    let headers: FxHashSet<BlockId> = cuts.iter().flat_map(|&block| loops.around(block)).collect();
+    let exits = cfg.order().iter().copied().filter(|&block| {
+        let left = |pred| loops.around(pred).find(|&header| !loops.contains(header, block));
+        cfg.preds(block).iter().any(|&pred| left(pred).is_some_and(|h| headers.contains(&h)))
+    });
+    cuts.iter().copied().chain(exits).collect()
 }
 
 /// The blocks from which a path leads to one of `targets` without going through one of `stops`.

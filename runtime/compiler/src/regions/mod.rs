@@ -8,6 +8,7 @@ mod carry;
 mod extract;
 mod free;
 mod lockstep;
+mod pieces;
 
 pub use free::free;
 pub use lockstep::lockstep;
@@ -32,6 +33,8 @@ pub struct Regions {
     /// Threads start at the first.
     pub regions: Vec<Region>,
     pub context_bytes: u32,
+    /// Whether the kernel is too long for one function.
+    pub long: bool,
 }
 
 /// Replaces each instruction that `is_cut` picks with the start of a new block. `replace` gets a
@@ -94,6 +97,15 @@ impl Partition {
                 return this;
             }
         }
+    }
+
+    /// The instructions of the largest region.
+    fn longest(&self, f: &Function) -> usize {
+        let mut sizes = vec![0; self.entries.len()];
+        for (block, region) in f.block_ids().filter_map(|block| Some((block, self.of(block)?))) {
+            sizes[region as usize] += pieces::size(f, block);
+        }
+        sizes.into_iter().max().unwrap_or(0)
     }
 
     fn of(&self, block: BlockId) -> Option<u32> {

@@ -87,7 +87,7 @@ impl Emitter {
     }
 
     pub fn special(&self, special: Special) -> Val<'_> {
-        let wide = matches!(special, Special::Window(_) | Special::Variable(_));
+        let wide = matches!(special, Special::Window(_) | Special::Variable(_) | Special::GridId);
         self.emit(Op::Special(special), if wide { Ty::I64 } else { Ty::I32 }, &[])
     }
 

@@ -79,7 +79,6 @@ pub(crate) struct Launch {
     pub(super) context: Arc<Context>,
     pub(super) program: Arc<Program>,
     pub(super) shape: Shape,
-    /// Zero unless launches are profiled.
     pub(super) id: u64,
     arguments: Arguments,
     blocks: u64,
@@ -116,7 +115,7 @@ impl Launch {
         let nanos = if shape.cooperative { f32::INFINITY } else { nanos * blocks as f32 };
         let settings = &context.device.settings;
         let in_order = settings.deterministic && program.order_matters && !shape.cooperative;
-        let id = if settings.probe == Some(Probe::Profile) { unique_id() } else { 0 };
+        let id = unique_id();
         let heap = &context.device.heap;
         let spill = heap.spill.map(|spill| (spill, context, heap.named_by(&arguments.0)));
         let (context, next) = (context.clone(), AtomicU64::new(0));
@@ -248,6 +247,7 @@ impl Job for Launch {
             grid: self.shape.grid,
             block_id: [0; 3],
             dynamic_shared_bytes: self.shape.dynamic_shared_bytes,
+            grid_id: self.id | u64::from(!self.shape.cooperative) << 63,
             counts: Default::default(),
         };
         let settings = &self.context.device.settings;
