@@ -10,8 +10,9 @@ use crate::passes::Program;
 use crate::passes::layout::Layout;
 
 pub const WIDEST: u32 = 256;
-/// Enough independent vectors to hide the latency of a chain of multiply-adds.
-const MOST_CHUNKS: u32 = 8;
+/// Independent vectors that keep a core busy, and that hide the latency of a loop of multiply-adds.
+const CHUNKS: u32 = 4;
+const LOOP_CHUNKS: u32 = 8;
 /// Vector instructions in a region, beyond which more width costs too much time to compile.
 const CODE_BUDGET: u32 = 1000;
 
@@ -75,7 +76,9 @@ fn preferred(f: &Function, structure: &Structure, layout: Layout, isa: Isa) -> u
         f.blocks.iter().flat_map(|block| &block.insts).filter(|&&v| shapes[v].based().is_none());
     let by_size = CODE_BUDGET / (vectors.count() as u32).max(1);
     let by_pressure = 2 * registers / pressure(f, structure, &shapes, &hot).max(1);
-    chunk << by_pressure.min(by_size).clamp(1, MOST_CHUNKS).ilog2()
+    let in_step = deepest > 0 && hot.iter().all(|&block| !shapes.diverges(f, block));
+    let most = if in_step && by_pressure > LOOP_CHUNKS { LOOP_CHUNKS } else { CHUNKS };
+    chunk << by_pressure.min(by_size).clamp(1, most).ilog2()
 }
 
 /// Gathers and scatters cost about as much a lane as scalar accesses, so code that is mostly those
