@@ -1,5 +1,6 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use vgpu_abi::probe::Probe;
 use vgpu_abi::wire::Isa;
 use vgpu_grant::{Backend, Grant};
 use vgpu_ledger::{Account, Ledger};
@@ -41,6 +42,9 @@ impl Device {
             // Some seats are left for the threads that the scheduler adds when work stalls.
             scheduler: Scheduler::new(grant.threads().min(MAX_SEATS - 16)),
         }));
+        if device.settings.probe == Some(Probe::Check) {
+            device.heap.guard();
+        }
         device.scheduler.start()?;
         Ok(device)
     }

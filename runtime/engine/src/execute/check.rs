@@ -6,6 +6,10 @@ use vgpu_abi::probe::Address;
 
 use super::host::Visit;
 use crate::Fault;
+use crate::memory::Nearest;
+
+/// An address further than this from an allocation probably has nothing to do with it.
+const NEAR: u64 = 1 << 34;
 
 impl Visit<'_> {
     /// What is wrong with the access, if anything.
@@ -43,7 +47,19 @@ impl Visit<'_> {
     }
 
     fn check_global(&self, address: u64, bytes: u64) -> Option<String> {
-        let _ = (address, bytes);
-        None
+        let nearest = self.launch.context.device.heap.check(address, bytes).err()?;
+        let describe = |Nearest { address: start, bytes: size, freed }| {
+            let (end, freed) = (start + size, if freed { "freed " } else { "" });
+            let relation = match address {
+                _ if address < start => format!("{} bytes before", start - address),
+                _ if address >= end => format!("{} bytes past the end of", address - end),
+                _ if address + bytes > end => "across the end of".into(),
+                _ => "in".into(),
+            };
+            let near = address.abs_diff(start) < size + NEAR;
+            near.then(|| format!("{relation} a {freed}{size}-byte allocation"))
+        };
+        let place = nearest.and_then(describe).unwrap_or("which is not device memory".into());
+        Some(format!("at {address:#x}, {place}"))
     }
 }

@@ -116,6 +116,7 @@ impl Launch {
         let settings = &context.device.settings;
         let in_order = settings.deterministic && program.order_matters && !shape.cooperative;
         let id = unique_id();
+        context.device.account.launched();
         let heap = &context.device.heap;
         let spill = heap.spill.map(|spill| (spill, context, heap.named_by(&arguments.0)));
         let (context, next) = (context.clone(), AtomicU64::new(0));
@@ -265,7 +266,8 @@ impl Job for Launch {
         match outcome {
             Ok(()) if done == 0 => {}
             Ok(()) => {
-                let time = start.elapsed();
+                let (time, device) = (start.elapsed(), self.context.device);
+                device.account.ran(time / device.workers() as u32);
                 self.program.observe(time.as_nanos() as f32 / done as f32);
                 self.program.tuner.iter().for_each(|tuner| tuner.spend(time));
                 if settings.probe == Some(Probe::Profile) {

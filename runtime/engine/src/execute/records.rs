@@ -15,6 +15,7 @@ pub(super) fn fault(context: &Context, program: &Program, cause: String, fault: 
     if fault != Fault::ASSERT {
         report(format!("kernel {}{cause} (error {})", program.readable_name(), fault.0));
     }
+    context.device.account.faulted();
     append(context, &Record::Fault);
 }
 
