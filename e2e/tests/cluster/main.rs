@@ -6,6 +6,7 @@ mod jobs;
 mod plugin;
 mod pods;
 mod programs;
+mod spill;
 mod validation;
 mod waiting;
 
