@@ -149,6 +149,7 @@ impl Launch {
     unsafe fn work(&self, frame: *mut Frame, start: Instant, done: &mut u64) {
         let (program, workers) = (&self.program, self.context.device.workers() as u64);
         while self.has_unclaimed() {
+            self.context.device.heap.spill.inspect(|spill| spill.keep_pace());
             let tuned = program.tuner.as_ref().and_then(|tuner| tuner.best());
             // Claims shrink towards the end, so that threads finish together.
             let count = (self.unclaimed() / (4 * workers)).clamp(self.claim.0, self.claim.1);

@@ -195,6 +195,7 @@ impl Job for Transfer {
             if at >= self.bytes {
                 break;
             }
+            self.context.device.heap.spill.inspect(|spill| spill.keep_pace());
             let end = self.bytes.min(at + self.piece);
             while at < end {
                 let (row, column) = (at / self.extent.width, at % self.extent.width);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
-use crate::memory::map::{advise, checked, length};
+use crate::memory::map::{PAGE, advise, checked, length};
 use crate::memory::store::{MADV_POPULATE_READ, Store};
 
 /// The system reads no more than its read-ahead size at one request, and this is the usual one.
@@ -44,15 +44,26 @@ impl Disk {
         unsafe { self.0.map(chunk, chunk.start)? };
         // Together these make a fault read its own chunk, in one piece, and no other.
         advise(chunk, libc::MADV_RANDOM);
-        advise(chunk, libc::MADV_HUGEPAGE);
+        Self::read_whole(chunk, true);
         Ok(())
+    }
+
+    /// Whether a fault reads all of the chunk, or one page.
+    pub fn read_whole(chunk: &Range<u64>, whole: bool) {
+        advise(chunk, if whole { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
     }
 
     /// Reads a chunk in. It is left unmapped, so that its next touch can be seen.
     pub fn load(&self, chunk: &Range<u64>) {
         advise(&(chunk.start..chunk.start + 1), MADV_POPULATE_READ);
         advise(chunk, libc::MADV_DONTNEED);
-        // For kernels that have read only the one page.
+        let mut last_page = 0;
+        // SAFETY: there is room for one page's answer.
+        unsafe { libc::mincore((chunk.end - PAGE) as _, 1, &mut last_page) };
+        if last_page & 1 != 0 {
+            return;
+        }
+        // Older kernels have read only the one page.
         for start in chunk.clone().step_by(REQUEST_BYTES) {
             self.advise_file(&(start..start + REQUEST_BYTES as u64), libc::POSIX_FADV_WILLNEED);
         }

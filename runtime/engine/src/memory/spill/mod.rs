@@ -16,8 +16,9 @@ mod watcher;
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, Once};
+use std::time::Duration;
 use std::{io, mem, thread};
 
 use vgpu_grant::{Cgroup, Grant, SPILL_DIR_VAR, SPILL_VAR, parse_bytes};
@@ -36,6 +37,8 @@ use watcher::{PageMap, Watcher};
 
 const DEFAULT_FOLDER: &str = "/var/tmp";
 const MAX_SIZE: u64 = 512 << 30;
+/// Work goes on after this long even if nothing could leave.
+const MAX_HOLD: Duration = Duration::from_millis(100);
 /// The most of a cgroup's limit that is left free, for the program to grow into.
 const MAX_MARGIN: u64 = 128 << 20;
 
@@ -93,6 +96,8 @@ pub(crate) struct Spill {
     news: Condvar,
     /// The major faults that movers have taken.
     own_faults: AtomicI64,
+    /// The last answer of [`Table::is_crowded`].
+    crowded: AtomicBool,
     /// Whether the disk has failed a write.
     failed: AtomicBool,
 }
@@ -135,6 +140,7 @@ impl Spill {
             agenda: Mutex::default(),
             news: Condvar::new(),
             own_faults: 0.into(),
+            crowded: false.into(),
             failed: false.into(),
         }));
         fault::watch(&device_zone);
@@ -154,6 +160,15 @@ impl Spill {
     /// The video memory of the slice's other processes.
     pub(super) fn held_by_others(&self) -> u64 {
         self.account.used().saturating_sub(lock(&self.table).census().ram)
+    }
+
+    /// Holds a kernel or a copy back, between its parts, while it outruns the disk.
+    #[inline]
+    pub fn keep_pace(&self) {
+        if self.crowded.load(Relaxed) {
+            let is_crowded = |table: &mut Table| table.is_crowded();
+            drop(self.task_done.wait_timeout_while(lock(&self.table), MAX_HOLD, is_crowded));
+        }
     }
 
     /// Starts to read a range in, or lets it be the first to leave.

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{MutexGuard, PoisonError};
 use std::time::Instant;
 
+use super::disk::Disk;
 use super::fault::{self, Access};
 use super::table::{Place, Table, Task};
 use super::{Spill, watcher};
@@ -56,7 +57,11 @@ impl Spill {
         if (task, place) == (Task::Demote, Place::Ram) {
             table.refused = Some(Instant::now());
         }
+        if task == Task::Demote && place != Place::Ram && table.scattered {
+            Disk::read_whole(&chunk, false);
+        }
         table.finish(address, place);
+        self.crowded.store(table.is_crowded(), Relaxed);
         self.task_done.notify_all();
         table
     }

@@ -44,6 +44,8 @@ pub(super) struct Chunk {
     /// Whether it may change files.
     pub movable: bool,
     pub preference: Option<Location>,
+    /// How much of it the page cache holds, if any.
+    pub bytes: u64,
     /// The last operation that named it, or during which it was touched.
     used: u64,
     /// Breaks ties between cached chunks.
@@ -65,7 +67,9 @@ pub(super) struct Table {
     pub refused: Option<Instant>,
     /// Counts operations.
     pub epoch: u64,
-    touches: u64,
+    pub touches: u64,
+    /// Whether faults read single pages, for work that uses little of each chunk at a time.
+    pub scattered: bool,
     wanted: VecDeque<u64>,
 }
 
@@ -75,7 +79,8 @@ pub(super) struct Census {
     pub ram: u64,
     pub cached: u64,
     pub absent: u64,
-    loading: u64,
+    reads: u64,
+    writes: u64,
     dropping: u64,
     demoting: u64,
     promoting: u64,
@@ -94,6 +99,7 @@ impl Table {
             refused: None,
             epoch: 1,
             touches: 0,
+            scattered: false,
             wanted: VecDeque::new(),
         }
     }
@@ -105,6 +111,7 @@ impl Table {
             task: None,
             movable,
             preference: None,
+            bytes: CHUNK,
             used,
             order: 0,
             arrival,
@@ -138,15 +145,23 @@ impl Table {
     pub fn census(&self) -> Census {
         let mut census = Census { ram: self.pinned, ..Census::default() };
         for (&address, chunk) in &self.chunks {
-            *match chunk.place {
-                Place::Ram => &mut census.ram,
-                Place::Cached | Place::Ahead => &mut census.cached,
-                Place::Disk => &mut census.absent,
-            } += CHUNK;
+            match chunk.place {
+                Place::Ram => census.ram += CHUNK,
+                Place::Cached | Place::Ahead => {
+                    census.cached += chunk.bytes;
+                    census.absent += CHUNK - chunk.bytes;
+                }
+                Place::Disk => census.absent += CHUNK,
+            }
             match (chunk.task, chunk.place) {
-                (Some(Task::Load), _) => census.loading += CHUNK,
-                (Some(Task::Drop), _) => census.dropping += CHUNK,
-                (Some(Task::Demote), _) => census.demoting += CHUNK,
+                (Some(Task::Load), _) => census.reads += 1,
+                (Some(Task::Drop), _) => {
+                    (census.writes, census.dropping) =
+                        (census.writes + 1, census.dropping + chunk.bytes);
+                }
+                (Some(Task::Demote), _) => {
+                    (census.writes, census.demoting) = (census.writes + 1, census.demoting + CHUNK);
+                }
                 (Some(Task::Promote), _) => census.promoting += CHUNK,
                 (None, Place::Ram) if chunk.movable => {
                     // Of equals the highest goes, since work starts at the low end.
@@ -174,6 +189,12 @@ impl Table {
         coldest.map(|(rank, inverted)| (rank, !inverted))
     }
 
+    /// Whether work is bringing data in faster than it goes out.
+    pub fn is_crowded(&self) -> bool {
+        let census = self.census();
+        census.cached > self.window() && census.ram + census.cached > self.budget
+    }
+
     pub fn next(&mut self) -> Option<(Task, u64)> {
         let census = self.census();
         let (resident, leaving) = (census.ram + census.cached, census.dropping + census.demoting);
@@ -189,14 +210,14 @@ impl Table {
         while self.wanted.pop_front_if(|address| !is_due(address)).is_some() {}
         // When video memory cannot shrink, the window lies beyond the budget.
         let stuck = from_ram.is_none() && census.demoting == 0 && census.cached < self.window();
-        if census.loading < LANES * CHUNK
+        if census.reads < LANES
             && (resident + CHUNK <= self.budget || stuck)
             && let Some(&address) = self.wanted.front()
         {
             return Some((Task::Load, address));
         }
 
-        if leaving < LANES * CHUNK && resident - leaving + spare > self.budget {
+        if census.writes < LANES && resident - leaving + spare > self.budget {
             let from_cache =
                 census.coldest_cached.filter(|_| census.cached - census.dropping > floor);
             return match (from_ram, from_cache) {
@@ -219,6 +240,7 @@ impl Table {
         match task {
             Task::Load => {
                 (chunk.place, chunk.order, chunk.arrival) = (Place::Ahead, order, Instant::now());
+                chunk.bytes = CHUNK;
             }
             Task::Demote => self.disk_room -= CHUNK,
             Task::Drop | Task::Promote => {}
@@ -307,12 +329,13 @@ impl Table {
         let full = self.depth(running) as u64;
         let Some(chunk) = self.chunks.get_mut(&address) else { return false };
         let depth = match chunk.place {
+            _ if self.scattered => 0,
             Place::Ahead => full,
             _ if follows => full.min(2),
             _ => 0,
         };
         if chunk.place == Place::Disk {
-            chunk.arrival = Instant::now();
+            (chunk.arrival, chunk.bytes) = (Instant::now(), CHUNK);
         }
         (chunk.place, chunk.used, chunk.order) = (Place::Cached, self.epoch, self.touches);
         // A short range is likely to be one piece of a longer sweep.
@@ -324,21 +347,16 @@ impl Table {
         ahead.end == end
     }
 
-    /// The chunks that a sweep would touch next: the first two of each run that was read ahead.
+    /// The chunks that a sweep would touch next: the first two of each run that was read ahead,
+    /// and any that follows one that was lately touched.
     pub fn frontier(&self) -> Vec<u64> {
-        let mut run = 0;
+        let (mut run, mut follows) = (0, false);
         let leads = |(_, chunk): &(&u64, &Chunk)| {
             run = if chunk.place == Place::Ahead { run + 1 } else { 0 };
-            (1..=2).contains(&run)
+            let is_recent = chunk.place == Place::Cached && chunk.order + 16 > self.touches;
+            std::mem::replace(&mut follows, is_recent) || (1..=2).contains(&run)
         };
         self.chunks.iter().filter(leads).map(|(address, _)| *address).collect()
-    }
-
-    /// Whether a touch of the chunk would be news.
-    pub fn is_untouched(&self, address: u64) -> bool {
-        self.chunks.get(&address).is_some_and(|chunk| {
-            matches!(chunk.place, Place::Ahead | Place::Disk) && chunk.task.is_none()
-        })
     }
 }
 

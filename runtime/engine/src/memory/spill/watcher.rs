@@ -11,10 +11,11 @@ use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::disk::Disk;
 use super::table::{Place, Table};
 use super::{Spill, Zone};
 use crate::lock;
-use crate::memory::map::{CHUNK, PAGE, above_standard_streams};
+use crate::memory::map::{CHUNK, PAGE, above_standard_streams, chunk_of};
 
 /// The time between looks while something may be touching spilled data.
 const PAUSE: Range<Duration> = Duration::from_micros(500)..Duration::from_millis(16);
@@ -24,6 +25,10 @@ const REVIEW: Range<Duration> = Duration::from_millis(10)..Duration::from_secs(2
 const GROWTH_BYTES_PER_NANOSECOND: u64 = 8;
 /// The most chunks that one look searches for a touch that nothing foresaw.
 const SEARCH: usize = 512;
+/// The time between searches while known sweeps may be causing the faults.
+const SEARCH_PAUSE: Duration = Duration::from_millis(40);
+/// Work that has read its data this often in one launch is taken to be scattered.
+const SWEEPS: u64 = 2;
 
 pub(super) struct PageMap(File);
 
@@ -64,6 +69,12 @@ pub(super) struct Watcher<'a> {
     misses: i64,
     /// Where the search for them has got to, and how many chunks it has left.
     search: (u64, usize),
+    /// When the last search began, and how many looks in a row have seen no touch.
+    searched: Instant,
+    quiet: u32,
+    /// The table's touches when this work began, and how often it may read each chunk.
+    first_touch: u64,
+    sweeps: u64,
 }
 
 impl<'a> Watcher<'a> {
@@ -78,6 +89,10 @@ impl<'a> Watcher<'a> {
             foreseen: 0,
             misses: 0,
             search: (0, 0),
+            searched: Instant::now(),
+            quiet: 0,
+            first_touch: 0,
+            sweeps: SWEEPS,
         }
     }
 
@@ -101,6 +116,7 @@ impl<'a> Watcher<'a> {
             if table.next().is_some() {
                 spill.has_task.notify_one();
             }
+            spill.crowded.store(table.is_crowded(), Relaxed);
             drop(table);
 
             let busy = any_spilled && (managed || !self.running.is_empty() || self.search.1 > 0);
@@ -123,39 +139,78 @@ impl<'a> Watcher<'a> {
 
     fn look(&mut self, table: &mut Table) {
         self.follow_work(table);
-        let mut touches = 0;
+        let before = table.touches;
         for mut address in table.frontier() {
             while self.inspect(table, address) {
-                (address, touches) = (address + CHUNK, touches + 1);
+                address += CHUNK;
             }
         }
-        let misses = major_faults(libc::RUSAGE_SELF) - self.spill.own_faults.load(Relaxed);
-        if mem::replace(&mut self.misses, misses) < misses {
-            self.search.1 = table.chunks.len();
-        }
-        let (from, left) = self.search;
-        let order = table.chunks.range(from..).chain(table.chunks.range(..from));
-        for address in order.take(left.min(SEARCH)).map(|(at, _)| *at).collect::<Vec<_>>() {
-            touches += u32::from(self.inspect(table, address));
-            self.search.0 = address + CHUNK;
-        }
-        self.search.1 = left.saturating_sub(SEARCH);
+        self.quiet = if table.touches == before { self.quiet.saturating_add(1) } else { 0 };
+        self.search(table);
         // About two touches a look keep the reads ahead, at little cost.
-        let pause = match touches {
+        let pause = match table.touches - before {
             0 => self.pause * 5 / 4,
             1..=2 => self.pause,
             _ => self.pause / 2,
         };
-        self.pause = pause.clamp(PAUSE.start, PAUSE.end);
+        self.pause = if table.scattered { PAUSE.end } else { pause.clamp(PAUSE.start, PAUSE.end) };
+
+        let spilled =
+            table.chunks.values().filter(|chunk| chunk.place != Place::Ram).count() as u64;
+        let thrashes = table.touches - self.first_touch > self.sweeps * spilled + 16;
+        if thrashes && !table.scattered && !self.running.is_empty() {
+            self.scatter(table, true);
+        }
+    }
+
+    /// Looks for touches that no sweep led to.
+    fn search(&mut self, table: &mut Table) {
+        if self.search.1 == 0 && (self.quiet > 2 || self.searched.elapsed() > SEARCH_PAUSE) {
+            let misses = major_faults(libc::RUSAGE_SELF) - self.spill.own_faults.load(Relaxed);
+            if mem::replace(&mut self.misses, misses) < misses {
+                (self.search.1, self.searched) = (table.chunks.len(), Instant::now());
+            }
+        }
+        let (from, left) = self.search;
+        let order = table.chunks.range(from..).chain(table.chunks.range(..from));
+        for address in order.take(left.min(SEARCH)).map(|(at, _)| *at).collect::<Vec<_>>() {
+            self.inspect(table, address);
+            self.search.0 = address + CHUNK;
+        }
+        self.search.1 = left.saturating_sub(SEARCH);
     }
 
     /// Whether the chunk has newly been touched.
     fn inspect(&mut self, table: &mut Table, address: u64) -> bool {
-        let touched = table.is_untouched(address) && self.spill.page_map.touched(address) > 0;
-        if touched {
+        let Some(&chunk) = table.chunks.get(&address).filter(|chunk| chunk.task.is_none()) else {
+            return false;
+        };
+        let is_partial = chunk.place == Place::Cached && chunk.bytes < CHUNK;
+        if !is_partial && !matches!(chunk.place, Place::Ahead | Place::Disk) {
+            return false;
+        }
+        let bytes = self.spill.page_map.touched(address);
+        let is_new = bytes > 0 && !is_partial;
+        if is_new {
             self.finishing |= table.touch(address, &self.ranges);
         }
-        touched
+        if table.scattered && bytes > 0 && chunk.place != Place::Ahead {
+            table.chunks.entry(address).and_modify(|chunk| chunk.bytes = bytes);
+            // The work uses whole chunks after all, and only sweeps many times.
+            if is_partial && bytes == CHUNK {
+                self.sweeps *= 4;
+                self.scatter(table, false);
+            }
+        }
+        is_new
+    }
+
+    fn scatter(&mut self, table: &mut Table, scattered: bool) {
+        (table.scattered, self.first_touch) = (scattered, table.touches);
+        for (address, chunk) in table.chunks.iter_mut().filter(|(_, c)| c.place != Place::Ram) {
+            Disk::read_whole(&chunk_of(*address), !scattered);
+            chunk.bytes = CHUNK;
+        }
     }
 
     fn follow_work(&mut self, table: &mut Table) {
@@ -167,6 +222,10 @@ impl<'a> Watcher<'a> {
         drop(agenda);
         if !running.keys().eq(&self.running) {
             self.running = running.keys().copied().collect();
+            (self.first_touch, self.sweeps) = (table.touches, SWEEPS);
+            if table.scattered {
+                self.scatter(table, false);
+            }
             self.ranges = running.values().flat_map(|ranges| ranges.iter().cloned()).collect();
             self.finishing = !table.expect(&self.ranges, true);
         }
