@@ -22,6 +22,15 @@ static const char PTX[] =
     "  ld.param.u64 %p, [open]; ld.param.u64 %q, [hidden]; not.b64 %q, %q; add.u64 %p, %p, %q;\n"
     "  ld.param.u32 %t, [stride]; mad.wide.u32 %p, %i, %t, %p;\n"
     "  ld.global.u32 %v, [%p]; add.u32 %v, %v, 1; st.global.u32 [%p], %v;\n"
+    "  ret;\n}\n"
+    ".visible .entry stride(.param .u64 words, .param .u32 count) {\n"
+    "  .reg .b32 %i, %t, %v; .reg .b64 %p; .reg .pred %more;\n"
+    "  mov.u32 %i, %ctaid.x; mov.u32 %t, %tid.x; mad.lo.u32 %i, %i, 256, %t;\n"
+    "again:\n"
+    "  ld.param.u64 %p, [words]; mad.wide.u32 %p, %i, 4, %p;\n"
+    "  ld.global.u32 %v, [%p]; add.u32 %v, %v, 1; st.global.u32 [%p], %v;\n"
+    "  mov.u32 %t, %nctaid.x; mad.lo.u32 %i, %t, 256, %i;\n"
+    "  ld.param.u32 %t, [count]; setp.lt.u32 %more, %i, %t; @%more bra again;\n"
     "  ret;\n}\n";
 
 static void bump(CUdeviceptr open, CUdeviceptr secret, size_t bytes, unsigned stride) {
@@ -124,6 +133,7 @@ void the_least_recently_used_goes_first_and_comes_back(void) {
   // The others and the window for spilled data fit beside this, and `second` does not.
   void *crowd = pinned(32);
   EVENTUALLY(!is_in_video_memory(second + 5 * MIB));
+  TRUE(is_in_video_memory(first + 5 * MIB));
   OK(cuMemFreeHost(crowd));
   unsigned uses = 1;
   for (; !is_in_video_memory(second + 5 * MIB); uses++, usleep(20000)) use(second, 10);
@@ -246,6 +256,21 @@ void a_sweep_is_read_ahead(void) {
   EVENTUALLY(resident(buffer, 64) == 0);
   for (size_t at = 0; at < 6 * MIB; at += MIB, usleep(50000)) EQUAL(*(unsigned *)(buffer + at), at / 4);
   EVENTUALLY(resident(buffer + 8 * MIB, 2) == 2);
+}
+
+// Each block of a grid-stride loop touches a little of every chunk.
+void scattered_work_reads_pages_and_not_chunks(void) {
+  CUdeviceptr buffer = numbered(128);
+  struct rusage before, after;
+  getrusage(RUSAGE_SELF, &before);
+  OK(cuModuleLoadData(&module, PTX));
+  unsigned words = 128 * MIB / 4;
+  OK(launch_grid("stride", 1024, 256, NULL, buffer, words));
+  OK(cuCtxSynchronize());
+  getrusage(RUSAGE_SELF, &after);
+  // Reading whole chunks would come to a few hundred times the buffer.
+  TRUE(512 * (after.ru_inblock - before.ru_inblock) < 16 * 128 * MIB);
+  verify(buffer, 128, 1, 4);
 }
 
 // Its cgroup's limit is 160 MiB.
