@@ -1,12 +1,12 @@
 //! Macros that declare an item for Rust, and describe it for the C header.
 
-pub(crate) struct Enum {
+pub struct Enum {
     pub name: &'static str,
     pub values: &'static [(&'static str, u32)],
 }
 
 /// A name and its Rust type.
-pub(crate) type Field = (&'static str, &'static str);
+pub type Field = (&'static str, &'static str);
 
 /// A C enum may hold any number, so each is a newtype. Its values are free constants, as in C.
 macro_rules! enums {
@@ -24,15 +24,40 @@ macro_rules! enums {
     };
 }
 
-macro_rules! structs {
-    ($($name:ident { $($field:ident: $ty:ty,)* })*) => {
+/// A structure or a union.
+pub struct Record {
+    pub keyword: &'static str,
+    pub name: &'static str,
+    pub fields: &'static [Field],
+}
+
+/// Declares structures and unions, which start as zeros, and lists them in `$list`.
+///
+/// One whose name is not CUDA's has no name in C: it is spelt out where a field has it. A field
+/// that is called `anonymous` has no name there either.
+#[macro_export]
+macro_rules! records {
+    ($list:ident: $($keyword:ident $name:ident { $($field:ident: $ty:ty),* $(,)? })*) => {
         $(
             #[repr(C)]
-            #[derive(Clone, Copy, Debug, Default)]
-            pub struct $name { $(pub $field: $ty),* }
+            #[derive(Clone, Copy)]
+            #[allow(dead_code, reason = "some are only for C")]
+            pub $keyword $name { $(pub $field: $ty),* }
+
+            #[allow(unsafe_code)]
+            impl Default for $name {
+                fn default() -> Self {
+                    // SAFETY: each field is a number, a raw pointer or an optional function.
+                    unsafe { std::mem::zeroed() }
+                }
+            }
         )*
-        pub(crate) const STRUCTS: &[(&str, &[$crate::declare::Field])] =
-            &[$((stringify!($name), &[$((stringify!($field), stringify!($ty))),*])),*];
+        #[allow(dead_code, reason = "it is for those who write a header")]
+        pub(crate) const $list: &[$crate::Record] = &[$($crate::Record {
+            keyword: stringify!($keyword),
+            name: stringify!($name),
+            fields: &[$((stringify!($field), stringify!($ty))),*],
+        }),*];
     };
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::declare::Field;
-use crate::{ATTRIBUTES, CALLBACKS, DEFINES, ENUMS, FUNCTIONS, HANDLES, RESULTS, STRUCTS};
+use crate::*;
 
 const OPENING: &str = "\
 /* The CUDA driver API, as vGPU's libcuda.so.1 serves it.
@@ -26,32 +25,95 @@ typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef uint32_t cuuint32_t;
 typedef uint64_t cuuint64_t;
+typedef unsigned long long CUtexObject;
+typedef unsigned long long CUsurfObject;
+typedef unsigned long long CUmemGenericAllocationHandle;
+typedef cuuint64_t CUgraphConditionalHandle;
 ";
 
-const CLOSING: &str = "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";
+/// Other names for what is declared above, and unsupported functions that CCCL needs declared.
+const CLOSING: &str = "
+#undef cuGraphInstantiate
+#define cuGraphInstantiate cuGraphInstantiateWithFlags
+
+typedef CUlaunchAttributeID CUstreamAttrID, CUkernelNodeAttrID;
+typedef CUlaunchAttributeValue CUstreamAttrValue, CUkernelNodeAttrValue;
+typedef CUDA_KERNEL_NODE_PARAMS CUDA_KERNEL_NODE_PARAMS_v2, CUDA_KERNEL_NODE_PARAMS_v3;
+#define CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+#define CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY
+#define CU_STREAM_ATTRIBUTE_PRIORITY CU_LAUNCH_ATTRIBUTE_PRIORITY
+#define CU_KERNEL_NODE_ATTRIBUTE_ACCESS_POLICY_WINDOW CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+#define CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+#define CU_KERNEL_NODE_ATTRIBUTE_PRIORITY CU_LAUNCH_ATTRIBUTE_PRIORITY
+
+CUresult cuCtxFromGreenCtx(CUcontext *, CUgreenCtx);
+CUresult cuGreenCtxCreate(CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int);
+CUresult cuGreenCtxDestroy(CUgreenCtx);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
+";
+
+pub fn enums() -> impl Iterator<Item = &'static Enum> {
+    [RESULTS, ENUMS, ATTRIBUTES, TEXTURE_ENUMS, MEMORY_ENUMS, LAUNCH_ENUMS, GRAPH_ENUMS]
+        .into_iter()
+        .flatten()
+}
+
+pub fn records() -> impl Iterator<Item = &'static Record> {
+    [RECORDS, TEXTURE_RECORDS, MEMORY_RECORDS, LAUNCH_RECORDS, GRAPH_RECORDS].into_iter().flatten()
+}
+
+impl Record {
+    pub fn is_named(&self) -> bool {
+        self.name.starts_with("CU") || self.name.starts_with("cuda")
+    }
+
+    /// Its fields in C, between braces. `rename` is given each word of their names and types.
+    pub fn body(&self, all: &[&Record], rename: &dyn Fn(&str) -> String) -> String {
+        let field = |(name, ty): &Field| {
+            let name = rename(name.trim_start_matches("r#"));
+            let words = ty.split_inclusive([' ', '[', ';']).map(|word| {
+                let stem = word.trim_end_matches([' ', '[', ';']);
+                rename(stem) + &word[stem.len()..]
+            });
+            let text = match all.iter().find(|inner| inner.name == *ty && !inner.is_named()) {
+                Some(inner) => {
+                    let name = if name == "anonymous" { String::new() } else { format!(" {name}") };
+                    format!("{} {}{name}", inner.keyword, inner.body(all, rename))
+                }
+                None => declare(&name, &words.collect::<String>()),
+            };
+            format!("  {};\n", text.replace('\n', "\n  "))
+        };
+        format!("{{\n{}}}", self.fields.iter().map(field).collect::<String>())
+    }
+}
 
 pub fn render() -> String {
     let mut lines = vec![OPENING.to_string()];
     lines.extend(HANDLES.iter().map(|(name, target)| format!("typedef struct {target} *{name};")));
     lines.extend(DEFINES.iter().map(|(name, value)| format!("#define {name} ({value})")));
-    for item in [RESULTS, ENUMS, ATTRIBUTES].into_iter().flatten() {
+    for item in enums() {
         let values: Vec<_> = item.values.iter().map(|(n, v)| format!("  {n} = {v}")).collect();
         let (name, values) = (item.name, values.join(",\n"));
         lines.push(format!("\ntypedef enum {name}_enum {{\n{values}\n}} {name};"));
     }
-    for (name, fields) in STRUCTS {
-        let fields: String =
-            fields.iter().map(|field| format!("  {};\n", declare(field))).collect();
-        let item = format!("typedef struct {name}_st {{\n{fields}}} {name};");
-        lines.push(match *name {
+    lines.push(String::new());
+    for (name, args, output) in CALLBACKS {
+        lines.push(format!("typedef {}(*{name})({});", c_type(output), arguments(args)));
+    }
+    let all: Vec<_> = records().collect();
+    for record in records().filter(|record| record.is_named()) {
+        let (keyword, name, body) = (record.keyword, record.name, record.body(&all, &str::to_owned));
+        let item = format!("typedef {keyword} {name}_st {body} {name};");
+        lines.push(match name {
             // The runtime API's headers declare it too.
             "CUuuid" => format!("\n#ifndef {0}\n#define {0}\n{item}\n#endif", UUID_GUARD),
             _ => format!("\n{item}"),
         });
-    }
-    lines.push(String::new());
-    for (name, args, output) in CALLBACKS {
-        lines.push(format!("typedef {}(*{name})({});", c_type(output), arguments(args)));
     }
     lines.push(String::new());
     let mut named = HashSet::new();
@@ -76,7 +138,7 @@ fn arguments(args: &[Field]) -> String {
     if args.is_empty() { "void".into() } else { args.join(", ").replace("*/*", "* /*") }
 }
 
-fn declare((name, ty): &Field) -> String {
+fn declare(name: &str, ty: &str) -> String {
     match ty.trim_matches(['[', ']']).split_once("; ") {
         Some((element, count)) => format!("{}{name}[{count}]", c_type(element)),
         None => format!("{}{name}", c_type(ty)),
@@ -99,6 +161,7 @@ pub fn c_type(rust: &str) -> String {
         "u8" => "unsigned char",
         "u16" => "unsigned short",
         "c_uint" | "u32" => "unsigned int",
+        "c_longlong" => "long long",
         "c_ulonglong" => "unsigned long long",
         "usize" => "size_t",
         "f32" => "float",
@@ -109,6 +172,22 @@ pub fn c_type(rust: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use crate::*;
+
+    #[test]
+    fn records_have_the_sizes_of_cuda_12_8() {
+        assert_eq!(size_of::<CUDA_RESOURCE_DESC>(), 144);
+        assert_eq!(size_of::<CUDA_TEXTURE_DESC>(), 104);
+        assert_eq!(size_of::<CUDA_RESOURCE_VIEW_DESC>(), 112);
+        assert_eq!(size_of::<CUDA_MEMCPY3D>(), 200);
+        assert_eq!(size_of::<CUmemAllocationProp>(), 32);
+        assert_eq!(size_of::<CUmemPoolProps>(), 88);
+        assert_eq!(size_of::<CUlaunchAttribute>(), 72);
+        assert_eq!(size_of::<CUstreamBatchMemOpParams>(), 48);
+        assert_eq!(size_of::<CUDA_KERNEL_NODE_PARAMS>(), 72);
+        assert_eq!(size_of::<CUgraphNodeParams>(), 256);
+    }
+
     #[test]
     fn the_committed_header_is_current() {
         let committed = include_str!("../../toolkit/include/cuda.h");

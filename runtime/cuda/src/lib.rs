@@ -3,24 +3,36 @@
 //! `libcuda.so.1`'s exports, `cuGetProcAddress` and `cuda.h` all come from here. It is written from
 //! the public API reference, holds no behaviour, and depends on nothing.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 #[macro_use]
 mod declare;
+#[macro_use]
+mod table;
+#[macro_use]
+mod unsupported;
 
 mod attributes;
 mod enums;
+mod function;
+mod graph;
 pub mod header;
+mod launch;
+mod memory;
 mod result;
-mod table;
+mod texture;
 mod types;
-mod unsupported;
 
-pub use std::ffi::{c_char, c_int, c_uint, c_ulonglong, c_void};
+pub use std::ffi::{c_char, c_int, c_longlong, c_uint, c_ulonglong, c_void};
 
 pub use attributes::*;
+pub use declare::{Enum, Field, Record};
 pub use enums::*;
+pub use function::{FUNCTIONS, Function, Symbol, UNSUPPORTED};
+pub use graph::*;
+pub use launch::*;
+pub use memory::*;
 pub use result::*;
-pub use table::{FUNCTIONS, Function, Symbol};
+pub use texture::*;
 pub use types::*;

@@ -1,7 +1,5 @@
 //! The table of functions.
 
-use crate::declare::Field;
-
 /// Calls `$then!` with `$($symbol($($arg: $ty),*) $(since $version)?;)*` for each supported
 /// function. All return `CUresult`. The types are this crate's, and must be in scope.
 ///
@@ -36,6 +34,8 @@ macro_rules! table {
             cuDeviceComputeCapability(major: *mut c_int, minor: *mut c_int, device: CUdevice);
             cuDeviceGetPCIBusId(id: *mut c_char, length: c_int, device: CUdevice);
             cuDeviceGetByPCIBusId(device: *mut CUdevice, id: *const c_char);
+            cuDeviceGetP2PAttribute(value: *mut c_int, attribute: CUdevice_P2PAttribute,
+                from_device: CUdevice, to_device: CUdevice);
             cuDeviceCanAccessPeer(can: *mut c_int, device: CUdevice, peer: CUdevice);
 
             // Contexts
@@ -195,6 +195,8 @@ macro_rules! table {
             cuStreamGetFlags(stream: CUstream, flags: *mut c_uint);
             cuStreamGetId(stream: CUstream, id: *mut c_ulonglong);
             cuStreamGetCtx(stream: CUstream, context: *mut CUcontext);
+            cuStreamGetCtx_v2(stream: CUstream, context: *mut CUcontext,
+                green: *mut CUgreenCtx) since 12050;
             cuStreamQuery(stream: CUstream);
             cuStreamSynchronize(stream: CUstream);
             cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
@@ -211,44 +213,342 @@ macro_rules! table {
             cuEventSynchronize(event: CUevent);
             cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
             cuEventElapsedTime_v2(milliseconds: *mut f32, start: CUevent, end: CUevent) since 12080;
+
+            // Libraries and linking
+            cuModuleGetFunctionCount(count: *mut c_uint, module: CUmodule);
+            cuModuleEnumerateFunctions(functions: *mut CUfunction, count: c_uint, module: CUmodule);
+            cuFuncLoad(function: CUfunction);
+            cuFuncIsLoaded(state: *mut CUfunctionLoadingState, function: CUfunction);
+            cuLibraryLoadData(library: *mut CUlibrary, image: *const c_void,
+                options: *mut CUjit_option, values: *mut *mut c_void, count: c_uint,
+                library_options: *mut CUlibraryOption, library_values: *mut *mut c_void,
+                library_count: c_uint);
+            cuLibraryLoadFromFile(library: *mut CUlibrary, path: *const c_char,
+                options: *mut CUjit_option, values: *mut *mut c_void, count: c_uint,
+                library_options: *mut CUlibraryOption, library_values: *mut *mut c_void,
+                library_count: c_uint);
+            cuLibraryUnload(library: CUlibrary);
+            cuLibraryGetModule(module: *mut CUmodule, library: CUlibrary);
+            cuLibraryGetKernel(kernel: *mut CUkernel, library: CUlibrary, name: *const c_char);
+            cuLibraryGetKernelCount(count: *mut c_uint, library: CUlibrary);
+            cuLibraryEnumerateKernels(kernels: *mut CUkernel, count: c_uint, library: CUlibrary);
+            cuLibraryGetGlobal(address: *mut CUdeviceptr, bytes: *mut usize, library: CUlibrary,
+                name: *const c_char);
+            cuLibraryGetManaged(address: *mut CUdeviceptr, bytes: *mut usize, library: CUlibrary,
+                name: *const c_char);
+            cuKernelGetFunction(function: *mut CUfunction, kernel: CUkernel);
+            cuKernelGetLibrary(library: *mut CUlibrary, kernel: CUkernel);
+            cuKernelGetName(name: *mut *const c_char, function: CUkernel);
+            cuKernelGetParamInfo(kernel: CUkernel, index: usize, offset: *mut usize,
+                bytes: *mut usize);
+            cuKernelGetAttribute(value: *mut c_int, attribute: CUfunction_attribute,
+                kernel: CUkernel, device: CUdevice);
+            cuKernelSetAttribute(attribute: CUfunction_attribute, value: c_int, kernel: CUkernel,
+                device: CUdevice);
+            cuKernelSetCacheConfig(kernel: CUkernel, config: CUfunc_cache, device: CUdevice);
+            cuLinkCreate_v2(count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void,
+                state: *mut CUlinkState) since 6050;
+            cuLinkAddData_v2(state: CUlinkState, kind: CUjitInputType, data: *mut c_void,
+                bytes: usize, name: *const c_char, count: c_uint, options: *mut CUjit_option,
+                values: *mut *mut c_void) since 6050;
+            cuLinkAddFile_v2(state: CUlinkState, kind: CUjitInputType, path: *const c_char,
+                count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void) since 6050;
+            cuLinkComplete(state: CUlinkState, image: *mut *mut c_void, bytes: *mut usize);
+            cuLinkDestroy(state: CUlinkState);
+
+            // Launch attributes, and values in streams
+            cuLaunchKernelEx(config: *const CUlaunchConfig, function: CUfunction,
+                params: *mut *mut c_void, extra: *mut *mut c_void);
+            cuStreamGetAttribute(stream: CUstream, attribute: CUlaunchAttributeID,
+                value: *mut CUlaunchAttributeValue);
+            cuStreamSetAttribute(stream: CUstream, attribute: CUlaunchAttributeID,
+                value: *const CUlaunchAttributeValue);
+            cuStreamCopyAttributes(to: CUstream, from: CUstream);
+            cuStreamGetDevice(stream: CUstream, device: *mut CUdevice);
+            cuCtxResetPersistingL2Cache();
+            cuStreamWaitValue32_v2(stream: CUstream, address: CUdeviceptr, value: cuuint32_t,
+                flags: c_uint) since 11070;
+            cuStreamWaitValue64_v2(stream: CUstream, address: CUdeviceptr, value: cuuint64_t,
+                flags: c_uint) since 11070;
+            cuStreamWriteValue32_v2(stream: CUstream, address: CUdeviceptr, value: cuuint32_t,
+                flags: c_uint) since 11070;
+            cuStreamWriteValue64_v2(stream: CUstream, address: CUdeviceptr, value: cuuint64_t,
+                flags: c_uint) since 11070;
+            cuStreamBatchMemOp_v2(stream: CUstream, count: c_uint,
+                operations: *mut CUstreamBatchMemOpParams, flags: c_uint) since 11070;
+
+            // Pools and advice
+            cuDeviceGetDefaultMemPool(pool: *mut CUmemoryPool, device: CUdevice);
+            cuDeviceGetMemPool(pool: *mut CUmemoryPool, device: CUdevice);
+            cuDeviceSetMemPool(device: CUdevice, pool: CUmemoryPool);
+            cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const CUmemPoolProps);
+            cuMemPoolDestroy(pool: CUmemoryPool);
+            cuMemPoolGetAttribute(pool: CUmemoryPool, attribute: CUmemPool_attribute,
+                value: *mut c_void);
+            cuMemPoolSetAttribute(pool: CUmemoryPool, attribute: CUmemPool_attribute,
+                value: *mut c_void);
+            cuMemPoolGetAccess(flags: *mut CUmemAccess_flags, pool: CUmemoryPool,
+                location: *mut CUmemLocation);
+            cuMemPoolSetAccess(pool: CUmemoryPool, access: *const CUmemAccessDesc, count: usize);
+            cuMemPoolTrimTo(pool: CUmemoryPool, keep: usize);
+            cuMemAllocFromPoolAsync(address: *mut CUdeviceptr, bytes: usize, pool: CUmemoryPool,
+                stream: CUstream);
+            cuMemAdvise_v2(pointer: CUdeviceptr, count: usize, advice: CUmem_advise,
+                location: CUmemLocation) since 12020;
+            cuMemPrefetchAsync_v2(pointer: CUdeviceptr, count: usize, location: CUmemLocation,
+                flags: c_uint, stream: CUstream) since 12020;
+            cuPointerSetAttribute(value: *const c_void, attribute: CUpointer_attribute,
+                address: CUdeviceptr);
+
+            // Virtual memory
+            cuMemGetAllocationGranularity(granularity: *mut usize,
+                properties: *const CUmemAllocationProp, option: CUmemAllocationGranularity_flags);
+            cuMemAddressReserve(address: *mut CUdeviceptr, bytes: usize, alignment: usize,
+                hint: CUdeviceptr, flags: c_ulonglong);
+            cuMemAddressFree(address: CUdeviceptr, bytes: usize);
+            cuMemCreate(handle: *mut CUmemGenericAllocationHandle, bytes: usize,
+                properties: *const CUmemAllocationProp, flags: c_ulonglong);
+            cuMemRelease(handle: CUmemGenericAllocationHandle);
+            cuMemMap(address: CUdeviceptr, bytes: usize, offset: usize,
+                handle: CUmemGenericAllocationHandle, flags: c_ulonglong);
+            cuMemUnmap(address: CUdeviceptr, bytes: usize);
+            cuMemSetAccess(address: CUdeviceptr, bytes: usize, descriptor: *const CUmemAccessDesc,
+                count: usize);
+            cuMemGetAccess(flags: *mut c_ulonglong, location: *const CUmemLocation,
+                address: CUdeviceptr);
+            cuMemRetainAllocationHandle(handle: *mut CUmemGenericAllocationHandle,
+                address: *mut c_void);
+            cuMemGetAllocationPropertiesFromHandle(properties: *mut CUmemAllocationProp,
+                handle: CUmemGenericAllocationHandle);
+            cuMemExportToShareableHandle(shareable_handle: *mut c_void,
+                handle: CUmemGenericAllocationHandle, kind: CUmemAllocationHandleType,
+                flags: c_ulonglong);
+            cuMemImportFromShareableHandle(handle: *mut CUmemGenericAllocationHandle,
+                os_handle: *mut c_void, kind: CUmemAllocationHandleType);
+
+            // Sharing between processes
+            cuIpcGetMemHandle(handle: *mut CUipcMemHandle, address: CUdeviceptr);
+            cuIpcOpenMemHandle_v2(address: *mut CUdeviceptr, handle: CUipcMemHandle,
+                flags: c_uint) since 11000;
+            cuIpcCloseMemHandle(address: CUdeviceptr);
+            cuIpcGetEventHandle(handle: *mut CUipcEventHandle, event: CUevent);
+            cuIpcOpenEventHandle(event: *mut CUevent, handle: CUipcEventHandle);
+            cuMemPoolExportToShareableHandle(handle: *mut c_void, pool: CUmemoryPool,
+                kind: CUmemAllocationHandleType, flags: c_ulonglong);
+            cuMemPoolImportFromShareableHandle(pool: *mut CUmemoryPool, handle: *mut c_void,
+                kind: CUmemAllocationHandleType, flags: c_ulonglong);
+            cuMemPoolExportPointer(shared: *mut CUmemPoolPtrExportData, address: CUdeviceptr);
+            cuMemPoolImportPointer(address: *mut CUdeviceptr, pool: CUmemoryPool,
+                shared: *mut CUmemPoolPtrExportData);
+
+            // Arrays, textures and surfaces
+            cuArrayCreate_v2(handle: *mut CUarray,
+                descriptor: *const CUDA_ARRAY_DESCRIPTOR) since 3020;
+            cuArray3DCreate_v2(handle: *mut CUarray,
+                descriptor: *const CUDA_ARRAY3D_DESCRIPTOR) since 3020;
+            cuArrayGetDescriptor_v2(descriptor: *mut CUDA_ARRAY_DESCRIPTOR,
+                array: CUarray) since 3020;
+            cuArray3DGetDescriptor_v2(descriptor: *mut CUDA_ARRAY3D_DESCRIPTOR,
+                array: CUarray) since 3020;
+            cuArrayDestroy(array: CUarray);
+            cuMipmappedArrayCreate(handle: *mut CUmipmappedArray,
+                descriptor: *const CUDA_ARRAY3D_DESCRIPTOR, count: c_uint);
+            cuMipmappedArrayGetLevel(array: *mut CUarray, mipmap: CUmipmappedArray, level: c_uint);
+            cuMipmappedArrayDestroy(mipmap: CUmipmappedArray);
+            cuMemcpyHtoA_v2(to_array: CUarray, to_offset: usize, from_host: *const c_void,
+                bytes: usize) since 3020;
+            cuMemcpyHtoAAsync_v2(to_array: CUarray, to_offset: usize, from_host: *const c_void,
+                bytes: usize, stream: CUstream) since 3020;
+            cuMemcpyAtoH_v2(to_host: *mut c_void, from_array: CUarray, from_offset: usize,
+                bytes: usize) since 3020;
+            cuMemcpyAtoHAsync_v2(to_host: *mut c_void, from_array: CUarray, from_offset: usize,
+                bytes: usize, stream: CUstream) since 3020;
+            cuMemcpyDtoA_v2(to_array: CUarray, to_offset: usize, from_device: CUdeviceptr,
+                bytes: usize) since 3020;
+            cuMemcpyAtoD_v2(to_device: CUdeviceptr, from_array: CUarray, from_offset: usize,
+                bytes: usize) since 3020;
+            cuMemcpyAtoA_v2(to_array: CUarray, to_offset: usize, from_array: CUarray,
+                from_offset: usize, bytes: usize) since 3020;
+            cuMemcpy3DPeer(copy: *const CUDA_MEMCPY3D_PEER);
+            cuMemcpy3DPeerAsync(copy: *const CUDA_MEMCPY3D_PEER, stream: CUstream);
+            cuTexObjectCreate(texture: *mut CUtexObject, resource: *const CUDA_RESOURCE_DESC,
+                sampling: *const CUDA_TEXTURE_DESC, view: *const CUDA_RESOURCE_VIEW_DESC);
+            cuTexObjectDestroy(texture: CUtexObject);
+            cuTexObjectGetResourceDesc(resource: *mut CUDA_RESOURCE_DESC, texture: CUtexObject);
+            cuTexObjectGetTextureDesc(sampling: *mut CUDA_TEXTURE_DESC, texture: CUtexObject);
+            cuTexObjectGetResourceViewDesc(view: *mut CUDA_RESOURCE_VIEW_DESC,
+                texture: CUtexObject);
+            cuSurfObjectCreate(surface: *mut CUsurfObject, resource: *const CUDA_RESOURCE_DESC);
+            cuSurfObjectDestroy(surface: CUsurfObject);
+            cuSurfObjectGetResourceDesc(resource: *mut CUDA_RESOURCE_DESC, surface: CUsurfObject);
+            cuDeviceGetTexture1DLinearMaxWidth(texels: *mut usize, format: CUarray_format,
+                count: c_uint, device: CUdevice);
+
+            // Graphs
+            cuGraphCreate(graph: *mut CUgraph, flags: c_uint);
+            cuGraphDestroy(graph: CUgraph);
+            cuGraphClone(clone: *mut CUgraph, original: CUgraph);
+            cuGraphNodeFindInClone(node: *mut CUgraphNode, original: CUgraphNode, clone: CUgraph);
+            cuGraphDestroyNode(node: CUgraphNode);
+            cuGraphGetNodes(graph: CUgraph, nodes: *mut CUgraphNode, count: *mut usize);
+            cuGraphGetRootNodes(graph: CUgraph, nodes: *mut CUgraphNode, count: *mut usize);
+            cuGraphGetEdges(graph: CUgraph, from: *mut CUgraphNode, to: *mut CUgraphNode,
+                count: *mut usize);
+            cuGraphGetEdges_v2(graph: CUgraph, from: *mut CUgraphNode, to: *mut CUgraphNode,
+                edges: *mut CUgraphEdgeData, count: *mut usize) since 12030;
+            cuGraphNodeGetType(node: CUgraphNode, kind: *mut CUgraphNodeType);
+            cuGraphNodeGetDependencies(node: CUgraphNode, after: *mut CUgraphNode,
+                count: *mut usize);
+            cuGraphNodeGetDependencies_v2(node: CUgraphNode, after: *mut CUgraphNode,
+                edges: *mut CUgraphEdgeData, count: *mut usize) since 12030;
+            cuGraphNodeGetDependentNodes(node: CUgraphNode, nodes: *mut CUgraphNode,
+                count: *mut usize);
+            cuGraphNodeGetDependentNodes_v2(node: CUgraphNode, nodes: *mut CUgraphNode,
+                edges: *mut CUgraphEdgeData, count: *mut usize) since 12030;
+            cuGraphAddDependencies(graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode,
+                count: usize);
+            cuGraphAddDependencies_v2(graph: CUgraph, from: *const CUgraphNode,
+                to: *const CUgraphNode, edges: *const CUgraphEdgeData, count: usize) since 12030;
+            cuGraphRemoveDependencies(graph: CUgraph, from: *const CUgraphNode,
+                to: *const CUgraphNode, count: usize);
+            cuGraphRemoveDependencies_v2(graph: CUgraph, from: *const CUgraphNode,
+                to: *const CUgraphNode, edges: *const CUgraphEdgeData, count: usize) since 12030;
+            cuGraphDebugDotPrint(graph: CUgraph, path: *const c_char, flags: c_uint);
+            cuUserObjectCreate(object: *mut CUuserObject, address: *mut c_void, destroy: CUhostFn,
+                count: c_uint, flags: c_uint);
+            cuUserObjectRetain(object: CUuserObject, count: c_uint);
+            cuUserObjectRelease(object: CUuserObject, count: c_uint);
+            cuGraphRetainUserObject(graph: CUgraph, object: CUuserObject, count: c_uint,
+                flags: c_uint);
+            cuGraphReleaseUserObject(graph: CUgraph, object: CUuserObject, count: c_uint);
+
+            // Graph nodes
+            cuGraphAddNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize, params: *mut CUgraphNodeParams);
+            cuGraphAddNode_v2(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                edges: *const CUgraphEdgeData, count: usize,
+                params: *mut CUgraphNodeParams) since 12030;
+            cuGraphNodeSetParams(node: CUgraphNode, params: *mut CUgraphNodeParams);
+            cuGraphAddEmptyNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize);
+            cuGraphAddKernelNode_v2(node: *mut CUgraphNode, graph: CUgraph,
+                after: *const CUgraphNode, count: usize,
+                params: *const CUDA_KERNEL_NODE_PARAMS) since 12000;
+            cuGraphAddKernelNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize, params: *const CUDA_KERNEL_NODE_PARAMS_v1);
+            cuGraphKernelNodeGetParams_v2(node: CUgraphNode,
+                params: *mut CUDA_KERNEL_NODE_PARAMS) since 12000;
+            cuGraphKernelNodeGetParams(node: CUgraphNode, params: *mut CUDA_KERNEL_NODE_PARAMS_v1);
+            cuGraphKernelNodeSetParams_v2(node: CUgraphNode,
+                params: *const CUDA_KERNEL_NODE_PARAMS) since 12000;
+            cuGraphKernelNodeSetParams(node: CUgraphNode,
+                params: *const CUDA_KERNEL_NODE_PARAMS_v1);
+            cuGraphKernelNodeGetAttribute(node: CUgraphNode, attribute: CUlaunchAttributeID,
+                value: *mut CUlaunchAttributeValue);
+            cuGraphKernelNodeSetAttribute(node: CUgraphNode, attribute: CUlaunchAttributeID,
+                value: *const CUlaunchAttributeValue);
+            cuGraphKernelNodeCopyAttributes(to: CUgraphNode, from: CUgraphNode);
+            cuGraphAddMemcpyNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize, params: *const CUDA_MEMCPY3D, context: CUcontext);
+            cuGraphMemcpyNodeGetParams(node: CUgraphNode, params: *mut CUDA_MEMCPY3D);
+            cuGraphMemcpyNodeSetParams(node: CUgraphNode, params: *const CUDA_MEMCPY3D);
+            cuGraphAddMemsetNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize, params: *const CUDA_MEMSET_NODE_PARAMS, context: CUcontext);
+            cuGraphMemsetNodeGetParams(node: CUgraphNode, params: *mut CUDA_MEMSET_NODE_PARAMS);
+            cuGraphMemsetNodeSetParams(node: CUgraphNode, params: *const CUDA_MEMSET_NODE_PARAMS);
+            cuGraphAddHostNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize, params: *const CUDA_HOST_NODE_PARAMS);
+            cuGraphHostNodeGetParams(node: CUgraphNode, params: *mut CUDA_HOST_NODE_PARAMS);
+            cuGraphHostNodeSetParams(node: CUgraphNode, params: *const CUDA_HOST_NODE_PARAMS);
+            cuGraphAddChildGraphNode(node: *mut CUgraphNode, graph: CUgraph,
+                after: *const CUgraphNode, count: usize, child: CUgraph);
+            cuGraphChildGraphNodeGetGraph(node: CUgraphNode, graph: *mut CUgraph);
+            cuGraphAddEventRecordNode(node: *mut CUgraphNode, graph: CUgraph,
+                after: *const CUgraphNode, count: usize, event: CUevent);
+            cuGraphEventRecordNodeGetEvent(node: CUgraphNode, event: *mut CUevent);
+            cuGraphEventRecordNodeSetEvent(node: CUgraphNode, event: CUevent);
+            cuGraphAddEventWaitNode(node: *mut CUgraphNode, graph: CUgraph,
+                after: *const CUgraphNode, count: usize, event: CUevent);
+            cuGraphEventWaitNodeGetEvent(node: CUgraphNode, event: *mut CUevent);
+            cuGraphEventWaitNodeSetEvent(node: CUgraphNode, event: CUevent);
+            cuGraphAddBatchMemOpNode(node: *mut CUgraphNode, graph: CUgraph,
+                after: *const CUgraphNode, count: usize,
+                params: *const CUDA_BATCH_MEM_OP_NODE_PARAMS);
+            cuGraphBatchMemOpNodeGetParams(node: CUgraphNode,
+                params: *mut CUDA_BATCH_MEM_OP_NODE_PARAMS);
+            cuGraphBatchMemOpNodeSetParams(node: CUgraphNode,
+                params: *const CUDA_BATCH_MEM_OP_NODE_PARAMS);
+            cuGraphAddMemAllocNode(node: *mut CUgraphNode, graph: CUgraph,
+                after: *const CUgraphNode, count: usize, params: *mut CUDA_MEM_ALLOC_NODE_PARAMS);
+            cuGraphMemAllocNodeGetParams(node: CUgraphNode,
+                params: *mut CUDA_MEM_ALLOC_NODE_PARAMS);
+            cuGraphAddMemFreeNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode,
+                count: usize, address: CUdeviceptr);
+            cuGraphMemFreeNodeGetParams(node: CUgraphNode, address: *mut CUdeviceptr);
+            cuDeviceGetGraphMemAttribute(device: CUdevice, attribute: CUgraphMem_attribute,
+                value: *mut c_void);
+            cuDeviceSetGraphMemAttribute(device: CUdevice, attribute: CUgraphMem_attribute,
+                value: *mut c_void);
+            cuDeviceGraphMemTrim(device: CUdevice);
+            cuGraphConditionalHandleCreate(handle: *mut CUgraphConditionalHandle, graph: CUgraph,
+                context: CUcontext, initial: c_uint, flags: c_uint);
+
+            // Executable graphs
+            cuGraphInstantiateWithFlags(exec: *mut CUgraphExec, graph: CUgraph, flags: c_ulonglong);
+            cuGraphInstantiateWithParams(exec: *mut CUgraphExec, graph: CUgraph,
+                params: *mut CUDA_GRAPH_INSTANTIATE_PARAMS);
+            cuGraphInstantiate_v2(exec: *mut CUgraphExec, graph: CUgraph,
+                bad_node: *mut CUgraphNode, log: *mut c_char, log_bytes: usize) since 11000;
+            cuGraphInstantiate(exec: *mut CUgraphExec, graph: CUgraph, bad_node: *mut CUgraphNode,
+                log: *mut c_char, log_bytes: usize);
+            cuGraphExecDestroy(exec: CUgraphExec);
+            cuGraphExecGetFlags(exec: CUgraphExec, flags: *mut cuuint64_t);
+            cuGraphUpload(exec: CUgraphExec, stream: CUstream);
+            cuGraphLaunch(exec: CUgraphExec, stream: CUstream);
+            cuGraphExecUpdate_v2(exec: CUgraphExec, graph: CUgraph,
+                result: *mut CUgraphExecUpdateResultInfo) since 12000;
+            cuGraphExecUpdate(exec: CUgraphExec, graph: CUgraph, bad_node: *mut CUgraphNode,
+                result: *mut CUgraphExecUpdateResult);
+            cuGraphExecNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                params: *mut CUgraphNodeParams);
+            cuGraphExecKernelNodeSetParams_v2(exec: CUgraphExec, node: CUgraphNode,
+                params: *const CUDA_KERNEL_NODE_PARAMS) since 12000;
+            cuGraphExecKernelNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                params: *const CUDA_KERNEL_NODE_PARAMS_v1);
+            cuGraphExecMemcpyNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                params: *const CUDA_MEMCPY3D, context: CUcontext);
+            cuGraphExecMemsetNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                params: *const CUDA_MEMSET_NODE_PARAMS, context: CUcontext);
+            cuGraphExecHostNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                params: *const CUDA_HOST_NODE_PARAMS);
+            cuGraphExecChildGraphNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                child: CUgraph);
+            cuGraphExecEventRecordNodeSetEvent(exec: CUgraphExec, node: CUgraphNode,
+                event: CUevent);
+            cuGraphExecEventWaitNodeSetEvent(exec: CUgraphExec, node: CUgraphNode, event: CUevent);
+            cuGraphExecBatchMemOpNodeSetParams(exec: CUgraphExec, node: CUgraphNode,
+                params: *const CUDA_BATCH_MEM_OP_NODE_PARAMS);
+            cuGraphNodeGetEnabled(exec: CUgraphExec, node: CUgraphNode, enabled: *mut c_uint);
+            cuGraphNodeSetEnabled(exec: CUgraphExec, node: CUgraphNode, enabled: c_uint);
+
+            // Stream capture
+            cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode) since 10010;
+            cuStreamBeginCaptureToGraph(stream: CUstream, graph: CUgraph, after: *const CUgraphNode,
+                edges: *const CUgraphEdgeData, count: usize, mode: CUstreamCaptureMode);
+            cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+            cuStreamGetCaptureInfo_v2(stream: CUstream, status: *mut CUstreamCaptureStatus,
+                id: *mut cuuint64_t, graph: *mut CUgraph, after: *mut *const CUgraphNode,
+                count: *mut usize) since 11030;
+            cuStreamGetCaptureInfo_v3(stream: CUstream, status: *mut CUstreamCaptureStatus,
+                id: *mut cuuint64_t, graph: *mut CUgraph, after: *mut *const CUgraphNode,
+                edges: *mut *const CUgraphEdgeData, count: *mut usize) since 12030;
+            cuStreamGetCaptureInfo(stream: CUstream, status: *mut CUstreamCaptureStatus,
+                id: *mut cuuint64_t);
+            cuStreamUpdateCaptureDependencies(stream: CUstream, after: *mut CUgraphNode,
+                count: usize, flags: c_uint);
+            cuStreamUpdateCaptureDependencies_v2(stream: CUstream, after: *mut CUgraphNode,
+                edges: *const CUgraphEdgeData, count: usize, flags: c_uint) since 12030;
+            cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
         }
     };
 }
-
-/// As [`table!`], without the versions: for those who call the driver.
-#[macro_export]
-macro_rules! functions {
-    ($then:ident) => {
-        $crate::table!(vgpu_cuda::functions, [$then]);
-    };
-    ([$then:ident] $($symbol:ident $args:tt $(since $version:literal)?;)*) => {
-        $then! { $($symbol $args;)* }
-    };
-}
-
-/// An exported name.
-#[derive(Clone, Copy, Debug)]
-pub struct Symbol(pub &'static str);
-
-impl Symbol {
-    /// The function's name in source code, with no `_vN`.
-    pub fn name(self) -> &'static str {
-        self.0.split_once("_v").map_or(self.0, |(name, _)| name)
-    }
-}
-
-/// A row of [`table!`].
-pub struct Function {
-    pub symbol: Symbol,
-    pub(crate) args: &'static [Field],
-}
-
-macro_rules! describe {
-    ($($symbol:ident($($arg:ident: $ty:ty),*) $(since $version:literal)?;)*) => {
-        pub const FUNCTIONS: &[Function] = &[$(Function {
-            symbol: Symbol(stringify!($symbol)),
-            args: &[$((stringify!($arg), stringify!($ty))),*],
-        }),*];
-    };
-}
-table!(describe);

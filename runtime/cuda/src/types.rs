@@ -1,10 +1,15 @@
 //! Scalars, handles, structures and callbacks.
 
-use crate::{CUmemorytype, CUresult, c_char, c_int, c_void};
+use crate::*;
 
 pub type CUdevice = c_int;
 pub type CUdeviceptr = u64;
+pub type cuuint32_t = u32;
 pub type cuuint64_t = u64;
+pub type CUtexObject = u64;
+pub type CUsurfObject = u64;
+pub type CUmemGenericAllocationHandle = u64;
+pub type CUgraphConditionalHandle = u64;
 
 defines! {
     CUDA_VERSION: c_int = 12080;
@@ -22,6 +27,18 @@ defines! {
     CU_MEMHOSTREGISTER_DEVICEMAP: u32 = 2;
     CU_MEMHOSTREGISTER_IOMEMORY: u32 = 4;
     CU_MEMHOSTREGISTER_READ_ONLY: u32 = 8;
+    CUDA_ARRAY3D_LAYERED: u32 = 1;
+    CUDA_ARRAY3D_SURFACE_LDST: u32 = 2;
+    CUDA_ARRAY3D_CUBEMAP: u32 = 4;
+    CUDA_ARRAY3D_TEXTURE_GATHER: u32 = 8;
+    CU_TRSF_READ_AS_INTEGER: u32 = 1;
+    CU_TRSF_NORMALIZED_COORDINATES: u32 = 2;
+    CU_TRSF_SRGB: u32 = 16;
+    CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION: u32 = 32;
+    CU_TRSF_SEAMLESS_CUBEMAP: u32 = 64;
+    CU_GRAPH_COND_ASSIGN_DEFAULT: u32 = 1;
+    CU_GREEN_CTX_DEFAULT_STREAM: u32 = 1;
+    CU_IPC_HANDLE_SIZE: usize = 64;
 }
 
 handles! {
@@ -31,6 +48,18 @@ handles! {
     CUstream -> CUstream_st,
     CUevent -> CUevent_st,
     CUarray -> CUarray_st,
+    CUmipmappedArray -> CUmipmappedArray_st,
+    CUlibrary -> CUlib_st,
+    CUkernel -> CUkern_st,
+    CUlinkState -> CUlinkState_st,
+    CUmemoryPool -> CUmemPoolHandle_st,
+    CUgraph -> CUgraph_st,
+    CUgraphNode -> CUgraphNode_st,
+    CUgraphDeviceNode -> CUgraphDeviceUpdatableNode_st,
+    CUgraphExec -> CUgraphExec_st,
+    CUgreenCtx -> CUgreenCtx_st,
+    CUdevResourceDesc -> CUdevResourceDesc_st,
+    CUuserObject -> CUuserObject_st,
 }
 
 callbacks! {
@@ -39,62 +68,37 @@ callbacks! {
     CUoccupancyB2DSize(block_size: c_int) -> usize;
 }
 
-structs! {
-    CUuuid {
+records! { RECORDS:
+    struct CUuuid {
         bytes: [c_char; 16],
     }
-    CUexecAffinityParam {
-        kind: c_int,
-        value: u32,
+    struct CUexecAffinityParam {
+        kind: c_int, value: u32,
     }
-    CUctxCreateParams {
-        execAffinityParams: *mut CUexecAffinityParam,
-        numExecAffinityParams: c_int,
+    struct CUctxCreateParams {
+        execAffinityParams: *mut CUexecAffinityParam, numExecAffinityParams: c_int,
         cigParams: *mut c_void,
     }
-    CUDA_MEMCPY2D {
-        srcXInBytes: usize,
-        srcY: usize,
-        srcMemoryType: CUmemorytype,
-        srcHost: *const c_void,
-        srcDevice: CUdeviceptr,
-        srcArray: CUarray,
-        srcPitch: usize,
-        dstXInBytes: usize,
-        dstY: usize,
-        dstMemoryType: CUmemorytype,
-        dstHost: *mut c_void,
-        dstDevice: CUdeviceptr,
-        dstArray: CUarray,
-        dstPitch: usize,
-        WidthInBytes: usize,
-        Height: usize,
+    struct CUDA_MEMCPY2D {
+        srcXInBytes: usize, srcY: usize, srcMemoryType: CUmemorytype, srcHost: *const c_void,
+        srcDevice: CUdeviceptr, srcArray: CUarray, srcPitch: usize, dstXInBytes: usize, dstY: usize,
+        dstMemoryType: CUmemorytype, dstHost: *mut c_void, dstDevice: CUdeviceptr,
+        dstArray: CUarray, dstPitch: usize, WidthInBytes: usize, Height: usize,
     }
-    CUDA_MEMCPY3D {
-        srcXInBytes: usize,
-        srcY: usize,
-        srcZ: usize,
-        srcLOD: usize,
-        srcMemoryType: CUmemorytype,
-        srcHost: *const c_void,
-        srcDevice: CUdeviceptr,
-        srcArray: CUarray,
-        reserved0: *mut c_void,
-        srcPitch: usize,
-        srcHeight: usize,
-        dstXInBytes: usize,
-        dstY: usize,
-        dstZ: usize,
-        dstLOD: usize,
-        dstMemoryType: CUmemorytype,
-        dstHost: *mut c_void,
-        dstDevice: CUdeviceptr,
-        dstArray: CUarray,
-        reserved1: *mut c_void,
-        dstPitch: usize,
-        dstHeight: usize,
-        WidthInBytes: usize,
-        Height: usize,
-        Depth: usize,
+    struct CUDA_MEMCPY3D {
+        srcXInBytes: usize, srcY: usize, srcZ: usize, srcLOD: usize, srcMemoryType: CUmemorytype,
+        srcHost: *const c_void, srcDevice: CUdeviceptr, srcArray: CUarray, reserved0: *mut c_void,
+        srcPitch: usize, srcHeight: usize, dstXInBytes: usize, dstY: usize, dstZ: usize,
+        dstLOD: usize, dstMemoryType: CUmemorytype, dstHost: *mut c_void, dstDevice: CUdeviceptr,
+        dstArray: CUarray, reserved1: *mut c_void, dstPitch: usize, dstHeight: usize,
+        WidthInBytes: usize, Height: usize, Depth: usize,
+    }
+    struct CUDA_MEMCPY3D_PEER {
+        srcXInBytes: usize, srcY: usize, srcZ: usize, srcLOD: usize, srcMemoryType: CUmemorytype,
+        srcHost: *const c_void, srcDevice: CUdeviceptr, srcArray: CUarray, srcContext: CUcontext,
+        srcPitch: usize, srcHeight: usize, dstXInBytes: usize, dstY: usize, dstZ: usize,
+        dstLOD: usize, dstMemoryType: CUmemorytype, dstHost: *mut c_void, dstDevice: CUdeviceptr,
+        dstArray: CUarray, dstContext: CUcontext, dstPitch: usize, dstHeight: usize,
+        WidthInBytes: usize, Height: usize, Depth: usize,
     }
 }

@@ -1,9 +1,10 @@
 //! C's arguments and results, as Rust's.
 
 use std::collections::BTreeSet;
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use vgpu_abi::wire::FailureKind;
 use vgpu_cuda::*;
@@ -44,10 +45,19 @@ pub fn require(condition: bool) -> Result {
     if condition { Ok(()) } else { Err(INVALID_VALUE) }
 }
 
+pub fn ready(done: bool) -> Result {
+    if done { Ok(()) } else { Err(CUDA_ERROR_NOT_READY.into()) }
+}
+
+/// A panic is reported where it happens. It should not also fail every later call.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Many programs check no error code, so they are also told in words, once.
 pub fn say_once(message: String) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+    if lock(&SAID).insert(message.clone()) {
         report(message);
     }
 }
@@ -69,6 +79,15 @@ pub fn guard(body: impl FnOnce() -> Result) -> CUresult {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub const NONE: Self = Self(std::ptr::null_mut());
+
+    /// # Safety
+    ///
+    /// The pointer is null, or has room for a `T`.
+    pub unsafe fn at(pointer: *mut c_void) -> Self {
+        Self(pointer.cast())
+    }
+
     pub fn set(&self, value: T) -> Result {
         self.check()?;
         self.offer(value);
@@ -101,6 +120,10 @@ impl<'a> Text<'a> {
     pub fn bytes(&self) -> Result<&'a [u8]> {
         self.0.map(CStr::to_bytes).ok_or(INVALID_VALUE)
     }
+
+    pub fn path(&self) -> Result<&'a OsStr> {
+        self.bytes().map(OsStr::from_bytes)
+    }
 }
 
 pub trait FromC<C> {
@@ -126,6 +149,13 @@ impl<T> FromC<*const T> for Option<&T> {
     unsafe fn from_c(pointer: *const T) -> Self {
         // SAFETY: passed on to the caller.
         unsafe { pointer.as_ref() }
+    }
+}
+
+impl<T> FromC<*mut T> for Option<&mut T> {
+    unsafe fn from_c(pointer: *mut T) -> Self {
+        // SAFETY: passed on to the caller.
+        unsafe { pointer.as_mut() }
     }
 }
 
@@ -162,4 +192,24 @@ pub unsafe fn items<'a, T>(first: *mut T, count: c_uint) -> Result<&'a mut [T]> 
     require(!first.is_null())?;
     // SAFETY: passed on to the caller.
     Ok(unsafe { std::slice::from_raw_parts_mut(first, count as usize) })
+}
+
+/// # Safety
+///
+/// `first` is null or the start of `count` items.
+pub unsafe fn copied<T: Copy>(first: *const T, count: usize) -> Result<Vec<T>> {
+    require(count == 0 || !first.is_null())?;
+    // SAFETY: passed on to the caller.
+    Ok((0..count).map(|index| unsafe { first.add(index).read() }).collect())
+}
+
+/// Writes as many of `values` as fit.
+///
+/// # Safety
+///
+/// `first` is null or the start of `count` items.
+pub unsafe fn give_items<T>(first: *mut T, count: c_uint, values: impl Iterator<Item = T>) -> Result {
+    // SAFETY: passed on to the caller.
+    unsafe { items(first, count) }?.iter_mut().zip(values).for_each(|(item, value)| *item = value);
+    Ok(())
 }

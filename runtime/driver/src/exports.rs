@@ -2,7 +2,7 @@
 
 use vgpu_cuda::*;
 
-use crate::edge::{FromC, guard, unsupported};
+use crate::edge::{Failure, FromC, guard, say_once, unsupported};
 use crate::{api, state};
 
 pub struct Export {
@@ -40,13 +40,22 @@ macro_rules! serve {
 }
 table!(serve);
 
+/// Only NVIDIA's own runtime and libraries ask for the private tables, and they ask first of all.
+fn refusal(symbol: &str) -> Failure {
+    if symbol != "cuGetExportTable" {
+        return unsupported(symbol);
+    }
+    say_once(api::image::NVCC_ADVICE.into());
+    Failure(CUDA_ERROR_NOT_SUPPORTED)
+}
+
 macro_rules! refuse {
     ($($symbol:ident $(since $version:literal)?,)*) => {
         $(
             // In this ABI the caller removes the arguments, so one signature stands for all.
             #[unsafe(no_mangle)]
             extern "C" fn $symbol() -> CUresult {
-                guard(|| Err(unsupported(stringify!($symbol))))
+                guard(|| Err(refusal(stringify!($symbol))))
             }
         )*
 

@@ -19,11 +19,19 @@ pub struct Handles<T>(RwLock<BTreeMap<usize, Arc<T>>>);
 
 impl<T> Default for Handles<T> {
     fn default() -> Self {
-        Self(RwLock::default())
+        Self::new()
     }
 }
 
 impl<T> Handles<T> {
+    pub const fn new() -> Self {
+        Self(RwLock::new(BTreeMap::new()))
+    }
+
+    pub fn all(&self) -> Vec<Arc<T>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
     pub fn add<H>(&self, value: T) -> *mut H {
         let handle = fresh();
         self.insert(handle, value);

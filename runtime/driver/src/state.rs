@@ -1,22 +1,24 @@
 //! What the driver remembers: for the process, for each context, and for each thread.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use vgpu_cuda::*;
-use vgpu_engine::{Context, Device, Event, Function, Module, Role, Stream, report};
+use vgpu_engine::{Context, Device, Function, Module, Role, Stream, report};
 
-use crate::edge::{Failure, Result};
+use crate::api::event::EventEntry;
+use crate::edge::{Failure, Result, lock};
 use crate::handles::{self, Handles};
+use crate::hints::Hints;
 
 pub struct Driver {
     pub device: &'static Device,
     pub contexts: Handles<ContextEntry>,
-    pub streams: Handles<Stream>,
+    pub streams: Handles<StreamEntry>,
     pub events: Handles<EventEntry>,
     pub modules: Handles<ModuleEntry>,
     pub functions: Handles<FunctionEntry>,
@@ -32,7 +34,7 @@ pub struct Primary {
 
 pub struct ContextEntry {
     pub core: Arc<Context>,
-    legacy: Arc<Stream>,
+    legacy: Arc<StreamEntry>,
     preferences: Mutex<Preferences>,
 }
 
@@ -45,16 +47,29 @@ pub struct Preferences {
     pub limits: HashMap<CUlimit, usize>,
 }
 
-pub struct EventEntry {
-    pub core: Event,
-    pub context: u64,
-    pub timed: bool,
+pub struct StreamEntry {
+    core: Stream,
+    pub hints: Mutex<Hints>,
+}
+
+impl StreamEntry {
+    pub fn new(context: &Arc<Context>, role: Role, priority: i32) -> Self {
+        Self { core: Stream::new(context.clone(), role, priority), hints: Mutex::default() }
+    }
+}
+
+impl std::ops::Deref for StreamEntry {
+    type Target = Stream;
+
+    fn deref(&self) -> &Stream {
+        &self.core
+    }
 }
 
 pub struct ModuleEntry {
     pub core: Module,
     pub context: u64,
-    pub functions: HashMap<Vec<u8>, usize>,
+    pub functions: BTreeMap<Vec<u8>, usize>,
 }
 
 pub struct FunctionEntry {
@@ -75,7 +90,7 @@ thread_local! {
     static COVERED: ManuallyDrop<RefCell<Vec<CUcontext>>> =
         const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     static PER_THREAD_DEFAULT: Cell<bool> = const { Cell::new(false) };
-    static OWN_STREAMS: RefCell<Vec<Arc<Stream>>> = const { RefCell::new(Vec::new()) };
+    static OWN_STREAMS: RefCell<Vec<Arc<StreamEntry>>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn initialize() -> Result {
@@ -109,12 +124,26 @@ pub fn driver_of(device: CUdevice) -> Result<&'static Driver> {
 
 impl Driver {
     pub fn primary(&self) -> MutexGuard<'_, Primary> {
-        self.primary.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.primary)
+    }
+
+    pub fn retain_primary(&self) -> CUcontext {
+        let mut primary = self.primary();
+        if primary.users == 0 {
+            self.create_context(primary.handle as _, primary.flags);
+        }
+        primary.users += 1;
+        primary.handle as _
+    }
+
+    /// Waits for the work of every context, before a change to memory that belongs to none.
+    pub fn quiesce(&self) {
+        self.contexts.all().iter().for_each(|context| _ = context.core.synchronize());
     }
 
     pub fn create_context(&self, handle: CUcontext, flags: c_uint) {
         let core = Context::new(self.device);
-        let legacy = Arc::new(Stream::new(core.clone(), Role::Legacy, 0));
+        let legacy = Arc::new(StreamEntry::new(&core, Role::Legacy, 0));
         let preferences = Mutex::new(Preferences { flags, ..Preferences::default() });
         self.contexts.insert(handle, ContextEntry { core, legacy, preferences });
     }
@@ -123,6 +152,7 @@ impl Driver {
         let context = self.context(handle)?;
         context.core.destroy();
         let id = context.core.id();
+        crate::api::forget_context(id);
         self.streams.remove_all(|stream| stream.context().id() == id);
         self.events.remove_all(|event| event.context == id);
         self.modules.remove_all(|module| module.context == id);
@@ -141,7 +171,7 @@ impl Driver {
 
 impl ContextEntry {
     pub fn preferences(&self) -> MutexGuard<'_, Preferences> {
-        self.preferences.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.preferences)
     }
 }
 
@@ -187,7 +217,7 @@ pub fn with_per_thread_default(body: impl FnOnce() -> CUresult) -> CUresult {
 
 pub const DEFAULT_STREAM: CUstream = std::ptr::null_mut();
 
-pub fn stream(handle: CUstream) -> Result<Arc<Stream>> {
+pub fn stream(handle: CUstream) -> Result<Arc<StreamEntry>> {
     match handle as usize {
         CU_STREAM_PER_THREAD => own_stream(),
         0 if PER_THREAD_DEFAULT.get() => own_stream(),
@@ -196,7 +226,7 @@ pub fn stream(handle: CUstream) -> Result<Arc<Stream>> {
     }
 }
 
-fn own_stream() -> Result<Arc<Stream>> {
+fn own_stream() -> Result<Arc<StreamEntry>> {
     let (driver, context) = (driver()?, current()?);
     let own = OWN_STREAMS.try_with(|streams| {
         let mut streams = streams.borrow_mut();
@@ -204,7 +234,7 @@ fn own_stream() -> Result<Arc<Stream>> {
             return own.clone();
         }
         streams.retain(|own| !driver.handle_of(own.context().id()).is_null());
-        let own = Arc::new(Stream::new(context.core.clone(), Role::Blocking, 0));
+        let own = Arc::new(StreamEntry::new(&context.core, Role::Blocking, 0));
         streams.push(own.clone());
         own
     });

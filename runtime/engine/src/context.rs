@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::device::unique_id;
 use crate::execute::Output;
-use crate::{Device, Error, Fault, Kind, Result};
+use crate::memory::Place;
+use crate::{Device, Error, Extent, Fault, Kind, Region, Result, report};
 
 /// Owns allocations, and is the unit that a failed kernel poisons.
 pub struct Context {
@@ -44,6 +45,29 @@ impl Context {
     /// Whether this was the first fault.
     pub(crate) fn poison(&self, fault: Fault) -> bool {
         self.fault.compare_exchange(0, fault.0, AcqRel, Acquire).is_ok()
+    }
+
+    /// Fails the context for work that went wrong after its call had returned.
+    pub fn abort(&self, reason: impl std::fmt::Display) {
+        if self.poison(Fault::FAILED) {
+            report(format!("{reason} (error {})", Fault::FAILED.0));
+        }
+    }
+
+    /// Whether a copy could read the region.
+    pub fn check_source(&self, region: Region, extent: Extent) -> Result {
+        if extent.is_empty() { Ok(()) } else { region.place(extent, self.device).map(drop) }
+    }
+
+    /// Whether a copy could write the region.
+    pub fn check_target(&self, region: Region, extent: Extent) -> Result {
+        if extent.is_empty() { Ok(()) } else { self.target(region, extent).map(drop) }
+    }
+
+    pub(crate) fn target(&self, region: Region, extent: Extent) -> Result<Place> {
+        let place = region.place(extent, self.device)?;
+        let end = region.address + region.span(extent).unwrap_or(0);
+        self.device.mappings.check_writable(region.address..end).map(|()| place)
     }
 
     /// Waits for the work that is queued now, in every stream.

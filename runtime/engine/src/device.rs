@@ -7,6 +7,7 @@ use vgpu_ledger::{Account, Ledger};
 
 use crate::execute::Seats;
 use crate::jit::Compiler;
+use crate::mapping::Mappings;
 use crate::memory::{Allocation, Arena, Heap, MAX_SEATS};
 use crate::schedule::Scheduler;
 use crate::settings::Settings;
@@ -18,6 +19,7 @@ pub struct Device {
     pub(crate) arena: Arena,
     pub(crate) heap: Heap,
     pub(crate) account: Account,
+    pub(crate) mappings: Mappings,
     pub(crate) seats: Seats,
     pub(crate) compiler: Compiler,
     pub(crate) scheduler: Scheduler,
@@ -37,6 +39,7 @@ impl Device {
             arena,
             heap: Heap::new(arena, &grant, account)?,
             account,
+            mappings: Mappings::new(arena.mappable()),
             seats: Seats::new(arena)?,
             compiler: Compiler::new(grant.compiler.clone())?,
             // Some seats are left for the threads that the scheduler adds when work stalls.
@@ -69,6 +72,11 @@ impl Device {
     /// Makes spilled memory the last or the first to leave RAM.
     pub fn prefer(&self, address: u64, bytes: u64, location: Option<Location>) {
         self.heap.spill.inspect(|spill| spill.prefer(&(address..address + bytes), location));
+    }
+
+    /// Gives back the pages that freed allocations left.
+    pub fn trim(&self) {
+        self.heap.trim();
     }
 
     /// The live allocation that holds `address`.

@@ -4,26 +4,34 @@
 //! alone. It may depend on `vgpu-abi` and `vgpu-grant`, and knows nothing of the C API. The kernel
 //! compiler is another process, never a dependency.
 
+mod array;
+mod block;
 mod context;
 mod device;
 mod error;
 mod execute;
 mod jit;
 pub mod limits;
+mod mapping;
 mod memory;
 mod module;
 mod schedule;
 mod settings;
 mod stream;
+mod word;
 
+pub use array::ArrayShape;
+pub use block::Block;
 pub use context::Context;
 pub use device::Device;
 pub use error::{Error, Fault, Result, report};
 pub use execute::{Arguments, Shape};
+pub use mapping::{Access, Imported, Mapping, Physical, Share};
 pub use memory::{Allocation, Extent, Kind, Location, Region, Space};
 pub use module::{Function, Module};
 pub use schedule::Role;
 pub use stream::{Completion, Event, Stream};
+pub use word::Word;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -13,3 +13,16 @@ pub const MAX_PARAM_BYTES: usize = 32 << 10;
 pub const ALIGNMENT: u64 = 256;
 /// A lower number runs first.
 pub const PRIORITIES: std::ops::RangeInclusive<i32> = -5..=0;
+/// Of virtual memory's sizes and addresses.
+pub const GRANULARITY: u64 = 2 << 20;
+
+/// The largest width, height and depth, in texels.
+pub mod texture {
+    pub const PLANE: [u32; 3] = [128 << 10, 64 << 10, 0];
+    pub const VOLUME: [u32; 3] = [16 << 10; 3];
+    /// Also of cubemaps, each of whose faces counts as a layer.
+    pub const LAYERED: [u32; 3] = [32 << 10, 32 << 10, 6 * LAYERS];
+    pub const LAYERS: u32 = 2 << 10;
+    pub const LINEAR: u32 = 1 << 28;
+    pub const PITCH_ALIGNMENT: u32 = 32;
+}

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use vgpu_abi::wire::{Failure, KernelInfo, ModuleInfo, Tuning, Variable, Variant};
 
 use crate::jit::{Program, Recipe, Source};
-use crate::{Context, Error, Kind, Result, limits, lock, report};
+use crate::{Context, Device, Error, Kind, Result, limits, lock, report};
 
 pub struct Module {
     context: Arc<Context>,
@@ -37,6 +37,12 @@ impl Module {
         };
         let functions = kernels.into_iter().map(function).collect();
         Ok(Self { context: context.clone(), variables, addresses, functions })
+    }
+
+    /// Checks a module and lists its kernels, with no context to load it in.
+    pub fn inspect(device: &Device, ptx: String) -> Result<Vec<KernelInfo>> {
+        let info = device.compiler.inspect(&Source::new(ptx));
+        Ok(info.inspect_err(|error| report(error))?.kernels)
     }
 
     /// Waits for queued work, and frees the variables.

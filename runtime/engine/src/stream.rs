@@ -20,6 +20,8 @@ const STAGING_BYTES: u64 = 64 << 10;
 pub enum Completion {
     Sync,
     Async,
+    /// A graph's: it never waits, and reads even pageable memory only when its turn comes.
+    Deferred,
 }
 
 /// Dropping a stream leaves its queued work to finish.
@@ -73,16 +75,17 @@ impl Stream {
     /// # Safety
     ///
     /// A region that is not device memory must be valid for `extent` until the call returns, and
-    /// if it is registered, until the copy is done.
+    /// if it is registered or the copy is deferred, until the copy is done.
     pub unsafe fn copy(&self, to: Region, from: Region, extent: Extent, how: Completion) -> Result {
         self.context.check()?;
         if extent.is_empty() {
             return Ok(());
         }
         let device = self.context.device;
-        let (target, origin) = (to.place(extent, device)?, from.place(extent, device)?);
+        let (target, origin) = (self.context.target(to, extent)?, from.place(extent, device)?);
         let small = from.span(extent).filter(|bytes| *bytes <= STAGING_BYTES);
         let (source, wait) = match (origin, target, small) {
+            _ if how == Completion::Deferred => (Source::Memory(from), false),
             (Place::Pageable, Place::Device, Some(bytes)) if how == Completion::Async => {
                 // SAFETY: the caller vouches for pageable memory.
                 (unsafe { Source::stage(from, bytes) }, false)
@@ -103,7 +106,7 @@ impl Stream {
             return Ok(());
         }
         let to = Region { space: crate::Space::Device, ..to };
-        let place = to.place(extent, self.context.device)?;
+        let place = self.context.target(to, extent)?;
         // SAFETY: `place` found the region inside an allocation, whose freeing waits for this.
         let work = unsafe { Transfer::work(&self.context, to, Source::Pattern(pattern), extent) };
         self.transfer(work, how == Completion::Sync && place != Place::Device)
@@ -138,6 +141,12 @@ impl Stream {
         Ok(())
     }
 
+    /// Calls a brief function in stream order, on any thread.
+    pub fn then(&self, function: impl FnOnce() + Send + 'static) -> Result {
+        self.submit(once(Class::Transfer, function));
+        self.context.check()
+    }
+
     /// Calls `function` on a worker thread, in stream order, with the context's fault if any.
     pub fn call(&self, function: impl FnOnce(Option<Fault>) + Send + 'static) -> Result {
         self.context.check()?;
@@ -164,6 +173,13 @@ impl Stream {
             self.submit(Op::Wait(mark.fence));
         }
         self.context.check()
+    }
+}
+
+impl Function {
+    /// Compiles and checks as a launch would, and queues nothing.
+    pub fn check(&self, shape: Shape, arguments: Arguments) -> Result {
+        Launch::prepare(&self.context, self, shape, arguments).map(drop)
     }
 }
 

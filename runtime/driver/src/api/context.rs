@@ -4,6 +4,7 @@ use vgpu_cuda::*;
 use vgpu_engine::limits::PRIORITIES;
 
 use crate::edge::{Out, Result, require, unsupported};
+use crate::graph::capture;
 use crate::handles;
 use crate::state::{self, current, driver, driver_of};
 
@@ -13,14 +14,7 @@ fn check_flags(flags: c_uint) -> Result {
 
 pub fn cuDevicePrimaryCtxRetain(context: Out<CUcontext>, device: CUdevice) -> Result {
     let driver = driver_of(device)?;
-    context.fill(|| {
-        let mut primary = driver.primary();
-        if primary.users == 0 {
-            driver.create_context(primary.handle as _, primary.flags);
-        }
-        primary.users += 1;
-        Ok(primary.handle as _)
-    })
+    context.fill(|| Ok(driver.retain_primary()))
 }
 
 pub fn cuDevicePrimaryCtxRelease(device: CUdevice) -> Result {
@@ -175,7 +169,14 @@ pub fn cuCtxGetApiVersion(context: CUcontext, version: Out<c_uint>) -> Result {
 }
 
 pub fn cuCtxSynchronize() -> Result {
-    Ok(current()?.core.synchronize()?)
+    let context = current()?;
+    capture::refuse_in_context(context.core.id())?;
+    Ok(context.core.synchronize()?)
+}
+
+/// No line of a CPU's cache persists.
+pub fn cuCtxResetPersistingL2Cache() -> Result {
+    current().map(drop)
 }
 
 fn default_limit(limit: CUlimit) -> Result<usize> {
@@ -184,6 +185,8 @@ fn default_limit(limit: CUlimit) -> Result<usize> {
         CU_LIMIT_PRINTF_FIFO_SIZE => Ok(1 << 20),
         CU_LIMIT_MAX_L2_FETCH_GRANULARITY => Ok(64),
         CU_LIMIT_PERSISTING_L2_CACHE_SIZE => Ok(0),
+        CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH => Ok(2),
+        CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT => Ok(2048),
         _ => Err(CUDA_ERROR_UNSUPPORTED_LIMIT.into()),
     }
 }

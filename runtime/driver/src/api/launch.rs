@@ -4,10 +4,14 @@
 
 use vgpu_cuda::*;
 use vgpu_engine::limits::WARP;
-use vgpu_engine::{Arguments, Function, Shape};
+use vgpu_engine::{Arguments, Function, Shape, Stream};
 
+use super::event::cuEventRecord;
 use super::module::entry;
-use crate::edge::{INVALID_VALUE, Out, Result, require};
+use crate::edge::{INVALID_VALUE, Out, Result, items, require};
+use crate::graph::capture;
+use crate::graph::task::Task;
+use crate::hints;
 use crate::state::{self, driver};
 
 type Pointers = *mut *mut c_void;
@@ -50,29 +54,73 @@ pub unsafe fn cuLaunchCooperativeKernel(
 }
 
 unsafe fn launch(
-    function: CUfunction,
+    handle: CUfunction,
     shape: Shape,
     stream: CUstream,
     params: Pointers,
     extra: Pointers,
 ) -> Result {
-    let (stream, function) = (state::stream(stream)?, entry(function)?);
+    let (stream, function) = (state::stream(stream)?, entry(handle)?);
     if function.context != stream.context().id() {
         return Err(CUDA_ERROR_INVALID_HANDLE.into());
     }
     // SAFETY: `params` has a pointer for each parameter, and `extra` is a list with an end.
-    let arguments = unsafe {
-        match buffer_in(extra)? {
-            Some(_) if !params.is_null() => return Err(INVALID_VALUE),
-            Some(buffer) => Arguments::packed(&function.core, buffer)?,
-            None => Arguments::gather(&function.core, params.cast_const().cast())?,
+    unsafe {
+        if capture::divert(&stream, || Task::kernel(handle, shape, params, extra))? {
+            return Ok(());
         }
-    };
-    Ok(stream.launch(&function.core, shape, arguments)?)
+        Ok(stream.launch(&function.core, shape, arguments(&function.core, params, extra)?)?)
+    }
+}
+
+pub unsafe fn arguments(function: &Function, params: Pointers, extra: Pointers) -> Result<Arguments> {
+    // SAFETY: `params` has a pointer for each parameter, and `extra` is a list with an end.
+    unsafe {
+        match buffer_in(extra)? {
+            Some(_) if !params.is_null() => Err(INVALID_VALUE),
+            Some(buffer) => Ok(Arguments::packed(function, buffer)?),
+            None => Ok(Arguments::gather(function, params.cast_const().cast())?),
+        }
+    }
+}
+
+/// Attributes that let a kernel start early, or others start before it ends, are met by waiting.
+pub unsafe fn cuLaunchKernelEx(
+    config: Option<&CUlaunchConfig>,
+    function: CUfunction,
+    params: Pointers,
+    extra: Pointers,
+) -> Result {
+    let c = config.ok_or(INVALID_VALUE)?;
+    let (grid, block) = ([c.gridDimX, c.gridDimY, c.gridDimZ], [c.blockDimX, c.blockDimY, c.blockDimZ]);
+    let mut shape = Shape { grid, block, dynamic_shared_bytes: c.sharedMemBytes, cooperative: false };
+    // SAFETY: the same contract. Each attribute says which member of its value is set.
+    unsafe {
+        let attributes = &*items(c.attrs, c.numAttrs)?;
+        for CUlaunchAttribute { id, value, .. } in attributes {
+            hints::check(*id, value)?;
+            shape.cooperative |= *id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0;
+        }
+        launch(function, shape, c.hStream, params, extra)?;
+        let events = [CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT, CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT];
+        let mut events = attributes.iter().filter(|attribute| events.contains(&attribute.id));
+        events.try_for_each(|given| cuEventRecord(given.value.launchCompletionEvent.event, c.hStream))
+    }
+}
+
+/// Queues a host function. Unlike a callback, it is not called after a fault.
+pub unsafe fn call(stream: &Stream, function: CUhostFn, data: *mut c_void) -> Result {
+    let (function, data) = (function.ok_or(INVALID_VALUE)?, data as usize);
+    Ok(stream.call(move |fault| {
+        if fault.is_none() {
+            // SAFETY: it is the caller's function, with its own data.
+            unsafe { function(data as _) }
+        }
+    })?)
 }
 
 /// Reads a list of keys and values.
-unsafe fn buffer_in<'a>(mut extra: Pointers) -> Result<Option<&'a [u8]>> {
+pub unsafe fn buffer_in<'a>(mut extra: Pointers) -> Result<Option<&'a [u8]>> {
     let (mut buffer, mut size) = (std::ptr::null::<u8>(), None);
     // SAFETY: each key before the end has a value, which points to what the key says.
     unsafe {

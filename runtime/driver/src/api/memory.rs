@@ -2,12 +2,16 @@
 
 use vgpu_cuda::*;
 use vgpu_engine::limits::ALIGNMENT;
-use vgpu_engine::{Allocation, Kind, Location};
+use vgpu_engine::{Access, Allocation, Kind, Location};
 
+use super::{ipc, mapping, pool};
 use crate::edge::{INVALID_VALUE, Out, Result, items, require, unsupported};
+use crate::graph::capture;
+use crate::graph::memory::slots;
 use crate::state::{self, current, driver, driver_of, healthy};
 
 fn allocate(bytes: usize, kind: Kind) -> Result<u64> {
+    capture::refuse_unless_relaxed()?;
     Ok(healthy()?.core.allocate(bytes as u64, kind)?)
 }
 
@@ -49,25 +53,37 @@ pub fn cuMemAllocManaged(address: Out<CUdeviceptr>, bytes: usize, flags: c_uint)
     address.fill(|| allocate(bytes, Kind::Managed))
 }
 
-pub fn cuMemAllocAsync(address: Out<CUdeviceptr>, bytes: usize, stream: CUstream) -> Result {
-    let stream = state::stream(stream)?;
-    let context = stream.context();
-    context.check()?;
-    address.fill(|| Ok(if bytes == 0 { 0 } else { context.allocate_in_order(bytes as u64)? }))
-}
-
 fn free(address: u64, accept: fn(Kind) -> bool) -> Result {
     let context = current()?;
+    capture::refuse_unless_relaxed()?;
     Ok(if address == 0 { context.core.check() } else { context.core.free(address, accept) }?)
 }
 
+/// Ends the program's claim on an address. Gives what holds it, unless that is the heap.
+fn surrender(address: u64) -> Option<Box<dyn Send>> {
+    pool::end_loan(address);
+    let of_graph = slots().take(address).map(|slot| Box::new(slot) as _);
+    of_graph.or_else(|| ipc::close(address).map(|import| Box::new(import) as _))
+}
+
 pub fn cuMemFree_v2(address: CUdeviceptr) -> Result {
-    free(address, is_for_device)
+    let context = current()?;
+    capture::refuse_unless_relaxed()?;
+    match surrender(address) {
+        Some(_holder) => Ok(context.core.synchronize()?),
+        None => free(address, is_for_device),
+    }
 }
 
 pub fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) -> Result {
     let stream = state::stream(stream)?;
-    if address == 0 { Ok(()) } else { Ok(stream.free(address, is_for_device)?) }
+    if address == 0 || capture::divert_with(&stream, |all, graph, _| all.release(graph, address))? {
+        return Ok(());
+    }
+    match surrender(address) {
+        Some(holder) => Ok(stream.then(move || drop(holder))?),
+        None => Ok(stream.free(address, is_for_device)?),
+    }
 }
 
 pub fn cuMemAllocHost_v2(pointer: Out<*mut c_void>, bytes: usize) -> Result {
@@ -175,6 +191,43 @@ pub fn cuMemAdvise(
     Ok(())
 }
 
+fn device_at(location: CUmemLocation) -> Result<CUdevice> {
+    pool::check_location(location)?;
+    Ok(if location.r#type == CU_MEM_LOCATION_TYPE_DEVICE { location.id } else { CU_DEVICE_CPU })
+}
+
+pub fn cuMemPrefetchAsync_v2(
+    address: CUdeviceptr,
+    bytes: usize,
+    location: CUmemLocation,
+    flags: c_uint,
+    stream: CUstream,
+) -> Result {
+    require(flags == 0)?;
+    cuMemPrefetchAsync(address, bytes, device_at(location)?, stream)
+}
+
+/// Advice that names no place may come with any.
+pub fn cuMemAdvise_v2(
+    address: CUdeviceptr,
+    bytes: usize,
+    advice: CUmem_advise,
+    location: CUmemLocation,
+) -> Result {
+    cuMemAdvise(address, bytes, advice, device_at(location).unwrap_or(CU_DEVICE_INVALID))
+}
+
+/// The one attribute asks that blocking copies be done on return, as the host sees it. It sees
+/// device memory only through later calls, which are in order, so the attribute always holds.
+pub fn cuPointerSetAttribute(
+    value: *const c_void,
+    attribute: CUpointer_attribute,
+    address: CUdeviceptr,
+) -> Result {
+    let known = allocation_at(address)?.is_some();
+    require(known && !value.is_null() && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+}
+
 pub fn cuStreamAttachMemAsync(
     stream: CUstream,
     address: CUdeviceptr,
@@ -236,17 +289,23 @@ unsafe fn describe(
         CU_POINTER_ATTRIBUTE_HOST_POINTER => {
             (8, of(&|a| address_if(on_host(a.kind) || a.kind == Kind::Managed)))
         }
-        CU_POINTER_ATTRIBUTE_BUFFER_ID => (8, of(&|a| a.id)),
+        CU_POINTER_ATTRIBUTE_BUFFER_ID | CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID => (8, of(&|a| a.id)),
         CU_POINTER_ATTRIBUTE_IS_MANAGED => (4, of(&|a| (a.kind == Kind::Managed).into())),
         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL => {
             (4, allocation.map_or(CU_DEVICE_INVALID, |_| 0) as u64)
         }
-        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR => (8, of(&|a| a.address)),
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE => (8, of(&|a| a.bytes)),
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR | CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR => (8, of(&|a| a.address)),
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE | CU_POINTER_ATTRIBUTE_MAPPING_SIZE => (8, of(&|a| a.bytes)),
         CU_POINTER_ATTRIBUTE_MAPPED => (4, of(&|_| 1)),
-        CU_POINTER_ATTRIBUTE_SYNC_MEMOPS | CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE => {
-            (4, 0)
+        CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE => (4, of(&|a| (a.kind == Kind::Device).into())),
+        CU_POINTER_ATTRIBUTE_ACCESS_FLAGS => {
+            let access = driver.device.mapping_at(address).map_or(Access::Write, |m| m.access);
+            (4, of(&|_| mapping::access_flags(access).0.into()))
         }
+        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE => (8, of(&|a| pool::lender(a.address).unwrap_or_default() as u64)),
+        CU_POINTER_ATTRIBUTE_SYNC_MEMOPS
+        | CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE
+        | CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE => (4, 0),
         _ => return Err(unsupported(&format!("pointer attribute {}", attribute.0))),
     };
     // SAFETY: that is the size of the attribute's type.

@@ -1,36 +1,23 @@
 //! Modules, their variables and their functions.
 
-use std::ffi::{CStr, CString, OsStr};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::CString;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
+use vgpu_abi::wire::Param;
 use vgpu_cuda::*;
 use vgpu_engine::limits::COMPUTE_CAPABILITY;
 use vgpu_engine::{Function, Module};
 
-use crate::edge::{
-    Failure, INVALID_VALUE, Out, Result, Text, items, require, say_once, write_text,
-};
+use super::image::{self, Options};
+use super::library;
+use crate::edge::{Failure, INVALID_VALUE, Out, Result, Text, give_items, require};
 use crate::handles;
 use crate::state::{FunctionEntry, ModuleEntry, driver, healthy};
 
-/// How a fatbin, its wrapper and a cubin begin. Nothing more of them is read.
-const NVCC_MAGIC: [&[u8]; 3] = [b"\x50\xed\x55\xba", b"\xb1\x43\x62\x46", b"\x7fELF"];
-const NVCC_ADVICE: &str = "this program was built by nvcc, and a CPU slice cannot run its kernels: \
-                           rebuild it with `vgpu cc`, or ask for `backend: gpu`";
-
 /// A failure leaves its message in `log`.
-fn load(image: &[u8], log: &mut String) -> Result<CUmodule> {
-    let (driver, context) = (driver()?, healthy()?);
-    if NVCC_MAGIC.iter().any(|magic| image.starts_with(magic)) {
-        *log = NVCC_ADVICE.into();
-        say_once(NVCC_ADVICE.into());
-        return Err(CUDA_ERROR_NO_BINARY_FOR_GPU.into());
-    }
-    // Comments and file names may be in any encoding.
-    let ptx = String::from_utf8_lossy(image).trim_end_matches('\0').into();
+pub fn load(image: &[u8], log: &mut String) -> Result<CUmodule> {
+    let (driver, context, ptx) = (driver()?, healthy()?, image::ptx(image, log)?);
     let core = Module::load(&context.core, ptx).inspect_err(|error| *log = error.to_string())?;
     let (module, context): (CUmodule, _) = (handles::fresh(), context.core.id());
     let add = |function: &Arc<Function>| {
@@ -50,8 +37,7 @@ fn load(image: &[u8], log: &mut String) -> Result<CUmodule> {
 }
 
 pub fn cuModuleLoad(module: Out<CUmodule>, path: Text) -> Result {
-    let image = std::fs::read(OsStr::from_bytes(path.bytes()?));
-    module.fill(|| load(&image.map_err(|_| CUDA_ERROR_FILE_NOT_FOUND)?, &mut String::new()))
+    module.fill(|| load(&image::read(&path)?, &mut String::new()))
 }
 
 pub unsafe fn cuModuleLoadData(module: Out<CUmodule>, image: *const c_void) -> Result {
@@ -61,7 +47,6 @@ pub unsafe fn cuModuleLoadData(module: Out<CUmodule>, image: *const c_void) -> R
 
 pub use cuModuleLoadData as cuModuleLoadFatBinary;
 
-/// Options that steer a GPU's code generator are accepted and have no effect.
 pub unsafe fn cuModuleLoadDataEx(
     module: Out<CUmodule>,
     image: *const c_void,
@@ -69,28 +54,9 @@ pub unsafe fn cuModuleLoadDataEx(
     options: *mut CUjit_option,
     values: *mut *mut c_void,
 ) -> Result {
-    require(!image.is_null())?;
-    // SAFETY: both arrays have `count` items. PTX ends with NUL, and binary headers hold one.
-    let (image, options, values) =
-        unsafe { (CStr::from_ptr(image.cast()), items(options, count)?, items(values, count)?) };
-    let (start, mut log) = (Instant::now(), String::new());
-    let result = module.fill(|| load(image.to_bytes(), &mut log));
-    let index = |option| options.iter().position(|given| *given == option);
-    for (buffer, size, text) in [
-        (CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, log.as_str()),
-        (CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, ""),
-    ] {
-        if let (Some(buffer), Some(size)) = (index(buffer), index(size)) {
-            let capacity = values[size] as c_uint as usize;
-            // SAFETY: the one option gives the size of the other's buffer.
-            let written = unsafe { write_text(values[buffer].cast(), capacity, text) };
-            values[size] = written.unwrap_or(0) as _;
-        }
-    }
-    if let Some(time) = index(CU_JIT_WALL_TIME) {
-        values[time] = (start.elapsed().as_secs_f32() * 1e3).to_bits() as usize as _;
-    }
-    result
+    // SAFETY: the image and the options are as the API documents.
+    let (image, options) = unsafe { (image::at(image)?, Options::new(count, options, values)?) };
+    module.fill(|| options.report(|log| load(image, log)))
 }
 
 pub fn cuModuleUnload(module: CUmodule) -> Result {
@@ -105,9 +71,21 @@ pub fn cuModuleGetLoadingMode(mode: Out<CUmoduleLoadingMode>) -> Result {
     mode.set(CU_MODULE_LAZY_LOADING)
 }
 
-pub fn cuModuleGetFunction(function: Out<CUfunction>, module: CUmodule, name: Text) -> Result {
-    let module = driver()?.modules.get(module)?;
-    function.set(*module.functions.get(name.bytes()?).ok_or(CUDA_ERROR_NOT_FOUND)? as _)
+pub fn function(module: CUmodule, name: &[u8]) -> Result<CUfunction> {
+    Ok(*driver()?.modules.get(module)?.functions.get(name).ok_or(CUDA_ERROR_NOT_FOUND)? as _)
+}
+
+pub fn cuModuleGetFunction(out: Out<CUfunction>, module: CUmodule, name: Text) -> Result {
+    out.set(function(module, name.bytes()?)?)
+}
+
+pub fn cuModuleGetFunctionCount(count: Out<c_uint>, module: CUmodule) -> Result {
+    count.set(driver()?.modules.get(module)?.functions.len() as c_uint)
+}
+
+pub unsafe fn cuModuleEnumerateFunctions(out: *mut CUfunction, count: c_uint, module: CUmodule) -> Result {
+    // SAFETY: the array has `count` items.
+    unsafe { give_items(out, count, driver()?.modules.get(module)?.functions.values().map(|f| *f as _)) }
 }
 
 pub fn cuModuleGetGlobal_v2(
@@ -123,8 +101,24 @@ pub fn cuModuleGetGlobal_v2(
     Ok(())
 }
 
-pub(super) fn entry(function: CUfunction) -> Result<Arc<FunctionEntry>> {
-    driver()?.functions.get(function)
+/// A library's kernel may stand for its function in the current context.
+pub fn entry(function: CUfunction) -> Result<Arc<FunctionEntry>> {
+    let functions = &driver()?.functions;
+    functions.get(function).or_else(|_| functions.get(library::function_of(function.cast())?))
+}
+
+pub fn resolve(handle: CUfunction) -> Result<CUfunction> {
+    let entry = entry(handle)?;
+    function(entry.module as _, entry.name.as_bytes())
+}
+
+/// A kernel is compiled for each block shape, which is not known until a launch.
+pub fn cuFuncLoad(function: CUfunction) -> Result {
+    entry(function).map(drop)
+}
+
+pub fn cuFuncIsLoaded(state: Out<CUfunctionLoadingState>, function: CUfunction) -> Result {
+    entry(function).and_then(|_| state.set(CU_FUNCTION_LOADING_STATE_LOADED))
 }
 
 pub fn cuFuncGetAttribute(
@@ -195,7 +189,11 @@ pub fn cuFuncGetParamInfo(
     offset: Out<usize>,
     size: Out<usize>,
 ) -> Result {
-    let param = *entry(function)?.core.info().params.get(index).ok_or(INVALID_VALUE)?;
+    describe_param(&entry(function)?.core.info().params, index, offset, size)
+}
+
+pub fn describe_param(params: &[Param], index: usize, offset: Out<usize>, size: Out<usize>) -> Result {
+    let param = params.get(index).ok_or(INVALID_VALUE)?;
     size.offer(param.size as usize);
     offset.set(param.offset as usize)
 }

@@ -1,12 +1,15 @@
-//! Streams, host functions and events.
+//! Streams and host functions.
 
 use std::sync::Arc;
 
 use vgpu_cuda::*;
-use vgpu_engine::{Event, Role, Stream};
+use vgpu_engine::Role;
 
-use crate::edge::{INVALID_VALUE, Out, Result, require, unsupported};
-use crate::state::{self, EventEntry, driver, healthy};
+use super::launch;
+use crate::edge::{INVALID_VALUE, Out, Result, lock, ready, require};
+use crate::graph::capture;
+use crate::graph::task::Task;
+use crate::state::{self, StreamEntry, driver, healthy};
 
 pub fn cuStreamCreate(stream: Out<CUstream>, flags: c_uint) -> Result {
     cuStreamCreateWithPriority(stream, flags, 0)
@@ -18,11 +21,14 @@ pub fn cuStreamCreateWithPriority(stream: Out<CUstream>, flags: c_uint, priority
         CU_STREAM_NON_BLOCKING => Role::NonBlocking,
         _ => return Err(INVALID_VALUE),
     };
-    stream.fill(|| Ok(driver()?.streams.add(Stream::new(healthy()?.core.clone(), role, priority))))
+    let entry = StreamEntry::new(&healthy()?.core, role, priority);
+    let priority = CUlaunchAttributeValue { priority: entry.priority() };
+    lock(&entry.hints).set(CU_LAUNCH_ATTRIBUTE_PRIORITY, priority)?;
+    stream.fill(|| Ok(driver()?.streams.add(entry)))
 }
 
 pub fn cuStreamDestroy(stream: CUstream) -> Result {
-    driver()?.streams.remove(stream).map(drop)
+    driver()?.streams.remove(stream).map(|stream| capture::forget_stream(stream.id()))
 }
 
 pub fn cuStreamGetPriority(stream: CUstream, priority: Out<c_int>) -> Result {
@@ -42,26 +48,27 @@ pub fn cuStreamGetCtx(stream: CUstream, context: Out<CUcontext>) -> Result {
     context.set(driver()?.handle_of(state::stream(stream)?.context().id()))
 }
 
-fn ready(done: bool) -> Result {
-    if done { Ok(()) } else { Err(CUDA_ERROR_NOT_READY.into()) }
+pub fn cuStreamGetCtx_v2(stream: CUstream, context: Out<CUcontext>, green: Out<CUgreenCtx>) -> Result {
+    green.offer(std::ptr::null_mut());
+    cuStreamGetCtx(stream, context)
+}
+
+pub fn cuStreamGetDevice(stream: CUstream, device: Out<CUdevice>) -> Result {
+    state::stream(stream).and_then(|_| device.set(0))
+}
+
+/// For a call that a graph cannot hold.
+fn uncaptured(stream: CUstream) -> Result<Arc<StreamEntry>> {
+    let stream = state::stream(stream)?;
+    capture::refuse(&stream).map(|()| stream)
 }
 
 pub fn cuStreamQuery(stream: CUstream) -> Result {
-    ready(state::stream(stream)?.is_done()?)
+    ready(uncaptured(stream)?.is_done()?)
 }
 
 pub fn cuStreamSynchronize(stream: CUstream) -> Result {
-    Ok(state::stream(stream)?.synchronize()?)
-}
-
-pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Result {
-    require(flags == CU_EVENT_WAIT_DEFAULT.0)?;
-    Ok(state::stream(stream)?.wait(&entry(event)?.core)?)
-}
-
-pub fn cuStreamIsCapturing(stream: CUstream, status: Out<CUstreamCaptureStatus>) -> Result {
-    state::stream(stream)?;
-    status.set(CU_STREAM_CAPTURE_STATUS_NONE)
+    Ok(uncaptured(stream)?.synchronize()?)
 }
 
 pub unsafe fn cuStreamAddCallback(
@@ -72,72 +79,56 @@ pub unsafe fn cuStreamAddCallback(
 ) -> Result {
     require(flags == 0)?;
     let (callback, handle, data) = (callback.ok_or(INVALID_VALUE)?, stream as usize, data as usize);
-    Ok(state::stream(stream)?.call(move |fault| {
+    Ok(uncaptured(stream)?.call(move |fault| {
         let status = fault.map_or(CUDA_SUCCESS, |fault| CUresult(fault.0));
         // SAFETY: it is the caller's function, with its own data.
         unsafe { callback(handle as _, status, data as _) }
     })?)
 }
 
-/// Unlike a callback, it is not called after a fault.
-pub unsafe fn cuLaunchHostFunc(stream: CUstream, function: CUhostFn, data: *mut c_void) -> Result {
-    let (function, data) = (function.ok_or(INVALID_VALUE)?, data as usize);
-    Ok(state::stream(stream)?.call(move |fault| {
-        if fault.is_none() {
-            // SAFETY: it is the caller's function, with its own data.
-            unsafe { function(data as _) }
-        }
-    })?)
-}
-
-fn entry(event: CUevent) -> Result<Arc<EventEntry>> {
-    driver()?.events.get(event)
-}
-
-pub fn cuEventCreate(event: Out<CUevent>, flags: c_uint) -> Result {
-    require(flags < 2 * CU_EVENT_INTERPROCESS.0)?;
-    if flags & CU_EVENT_INTERPROCESS.0 != 0 {
-        return Err(unsupported("an interprocess event"));
+pub unsafe fn cuLaunchHostFunc(stream: CUstream, function: CUhostFn, userData: *mut c_void) -> Result {
+    let stream = require(function.is_some()).and(state::stream(stream))?;
+    if capture::divert(&stream, || Ok(Task::Host(CUDA_HOST_NODE_PARAMS { r#fn: function, userData })))? {
+        return Ok(());
     }
-    let (context, timed) = (healthy()?.core.id(), flags & CU_EVENT_DISABLE_TIMING.0 == 0);
-    event.fill(|| Ok(driver()?.events.add(EventEntry { core: Event::default(), context, timed })))
+    // SAFETY: it is the caller's function, with its own data.
+    unsafe { launch::call(&stream, function, userData) }
 }
 
-pub fn cuEventDestroy(event: CUevent) -> Result {
-    driver()?.events.remove(event).map(drop)
+fn check_attribute(attribute: CUlaunchAttributeID) -> Result {
+    require(matches!(
+        attribute,
+        CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+            | CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY
+            | CU_LAUNCH_ATTRIBUTE_PRIORITY
+            | CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP
+            | CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN
+    ))
 }
 
-pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Result {
-    Ok(state::stream(stream)?.record(&entry(event)?.core)?)
+pub fn cuStreamGetAttribute(
+    stream: CUstream,
+    attribute: CUlaunchAttributeID,
+    value: Out<CUlaunchAttributeValue>,
+) -> Result {
+    let stream = check_attribute(attribute).and(state::stream(stream))?;
+    value.set(lock(&stream.hints).get(attribute)?)
 }
 
-pub fn cuEventRecordWithFlags(event: CUevent, stream: CUstream, flags: c_uint) -> Result {
-    require(flags == CU_EVENT_RECORD_DEFAULT.0)?;
-    cuEventRecord(event, stream)
+pub fn cuStreamSetAttribute(
+    stream: CUstream,
+    attribute: CUlaunchAttributeID,
+    value: Option<&CUlaunchAttributeValue>,
+) -> Result {
+    let stream = check_attribute(attribute).and(state::stream(stream))?;
+    lock(&stream.hints).set(attribute, *value.ok_or(INVALID_VALUE)?)
 }
 
-pub fn cuEventQuery(event: CUevent) -> Result {
-    ready(entry(event)?.core.is_done()?)
+pub fn cuStreamCopyAttributes(to: CUstream, from: CUstream) -> Result {
+    let (to, from) = (state::stream(to)?, state::stream(from)?);
+    let hints = lock(&from.hints).clone();
+    *lock(&to.hints) = hints;
+    Ok(())
 }
 
-pub fn cuEventSynchronize(event: CUevent) -> Result {
-    Ok(entry(event)?.core.synchronize()?)
-}
-
-pub fn cuEventElapsedTime(milliseconds: Out<f32>, start: CUevent, end: CUevent) -> Result {
-    let events = [entry(start)?, entry(end)?];
-    if !events.iter().all(|event| event.timed && event.core.is_recorded()) {
-        return Err(CUDA_ERROR_INVALID_HANDLE.into());
-    }
-    ready(events[0].core.is_done()? && events[1].core.is_done()?)?;
-    let [Some(start), Some(end)] = events.map(|event| event.core.time()) else {
-        return ready(false);
-    };
-    // One of the two differences is zero.
-    milliseconds.set(((end - start).as_secs_f32() - (start - end).as_secs_f32()) * 1e3)
-}
-
-pub use {
-    cuEventDestroy as cuEventDestroy_v2, cuEventElapsedTime as cuEventElapsedTime_v2,
-    cuStreamDestroy as cuStreamDestroy_v2,
-};
+pub use cuStreamDestroy as cuStreamDestroy_v2;

@@ -3,24 +3,33 @@
 use vgpu_cuda::*;
 use vgpu_engine::Completion::{self, Async, Sync};
 use vgpu_engine::Space::{self, Any, Device};
-use vgpu_engine::{Extent, Region};
+use vgpu_engine::{Extent, Region, Stream};
 
-use crate::edge::{INVALID_VALUE, Result, require, unsupported};
+use super::array::ARRAYS;
+use crate::edge::{INVALID_VALUE, Result, require};
+use crate::graph::capture;
+use crate::graph::task::Task;
 use crate::state::{self, DEFAULT_STREAM, driver};
 
-/// Defines a copy's two forms.
+/// Defines a copy's two forms, or only the one that takes no stream.
 macro_rules! copies {
-    ($($sync:ident, $queued:ident($($arg:ident: $ty:ty),*) => $plan:expr;)*) => {$(
+    ($($sync:ident $(, $queued:ident)? ($($args:tt)*) => $plan:expr;)*) => {$(
+        copies!(@define $sync, [$($queued)?], ($($args)*), $plan);
+    )*};
+    (@define $sync:ident, [], ($($arg:ident: $ty:ty),*), $plan:expr) => {
         pub unsafe fn $sync($($arg: $ty),*) -> Result {
             // SAFETY: host memory is as large as the call says.
             unsafe { copy($plan, DEFAULT_STREAM, Sync) }
         }
+    };
+    (@define $sync:ident, [$queued:ident], ($($arg:ident: $ty:ty),*), $plan:expr) => {
+        copies!(@define $sync, [], ($($arg: $ty),*), $plan);
 
         pub unsafe fn $queued($($arg: $ty,)* stream: CUstream) -> Result {
             // SAFETY: the same, and registered memory outlives the copy.
             unsafe { copy($plan, stream, Async) }
         }
-    )*};
+    };
 }
 
 copies! {
@@ -37,6 +46,18 @@ copies! {
         volume(&as_volume(plane.ok_or(INVALID_VALUE)?))?;
     cuMemcpy3D_v2, cuMemcpy3DAsync_v2(given: Option<&CUDA_MEMCPY3D>) =>
         volume(given.ok_or(INVALID_VALUE)?)?;
+    cuMemcpy3DPeer, cuMemcpy3DPeerAsync(given: Option<&CUDA_MEMCPY3D_PEER>) =>
+        volume(&without_contexts(given.ok_or(INVALID_VALUE)?))?;
+    cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2(to: CUarray, at: usize, from: *const c_void, bytes: usize) =>
+        linear(Device, row(to, at, bytes)?, Any, from as u64, bytes);
+    cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2(to: *mut c_void, from: CUarray, at: usize, bytes: usize) =>
+        linear(Any, to as u64, Device, row(from, at, bytes)?, bytes);
+    cuMemcpyDtoA_v2(to: CUarray, at: usize, from: u64, bytes: usize) =>
+        linear(Device, row(to, at, bytes)?, Device, from, bytes);
+    cuMemcpyAtoD_v2(to: u64, from: CUarray, at: usize, bytes: usize) =>
+        linear(Device, to, Device, row(from, at, bytes)?, bytes);
+    cuMemcpyAtoA_v2(to: CUarray, to_at: usize, from: CUarray, from_at: usize, bytes: usize) =>
+        linear(Device, row(to, to_at, bytes)?, Device, row(from, from_at, bytes)?, bytes);
 }
 
 pub use cuMemcpy2D_v2 as cuMemcpy2DUnaligned_v2;
@@ -46,8 +67,45 @@ type Plan = (Region, Region, Extent);
 
 unsafe fn copy((to, from, extent): Plan, stream: CUstream, how: Completion) -> Result {
     let stream = state::stream(stream)?;
+    if is_captured(&stream, how, || Task::copy(describe((to, from, extent))))? {
+        return Ok(());
+    }
     // SAFETY: passed on to the caller.
     Ok(unsafe { stream.copy(to, from, extent, how) }?)
+}
+
+fn is_captured(stream: &Stream, how: Completion, task: impl FnOnce() -> Result<Task>) -> Result<bool> {
+    if how == Sync { capture::refuse(stream).map(|()| false) } else { capture::divert(stream, task) }
+}
+
+/// The inverse of [`volume`].
+fn describe((to, from, extent): Plan) -> CUDA_MEMCPY3D {
+    let kind = |side: Region| if side.space == Device { CU_MEMORYTYPE_DEVICE } else { CU_MEMORYTYPE_UNIFIED };
+    let rows = |side: Region| side.slice_pitch.checked_div(side.pitch).unwrap_or(0) as usize;
+    CUDA_MEMCPY3D {
+        srcMemoryType: kind(from),
+        srcDevice: from.address,
+        srcPitch: from.pitch as usize,
+        srcHeight: rows(from),
+        dstMemoryType: kind(to),
+        dstDevice: to.address,
+        dstPitch: to.pitch as usize,
+        dstHeight: rows(to),
+        WidthInBytes: extent.width as usize,
+        Height: extent.height as usize,
+        Depth: extent.depth as usize,
+        ..CUDA_MEMCPY3D::default()
+    }
+}
+
+fn without_contexts(copy: &CUDA_MEMCPY3D_PEER) -> CUDA_MEMCPY3D {
+    // SAFETY: the two differ only in that the contexts' places are reserved, and those are not read.
+    unsafe { std::mem::transmute_copy(copy) }
+}
+
+/// The address of part of an array's first row.
+fn row(array: CUarray, at: usize, bytes: usize) -> Result<u64> {
+    Ok(ARRAYS.get(array)?.region([at, 0, 0], Extent::linear(bytes as u64))?.address)
 }
 
 fn linear(to_space: Space, to: u64, from_space: Space, from: u64, bytes: usize) -> Plan {
@@ -77,24 +135,25 @@ fn as_volume(plane: &CUDA_MEMCPY2D) -> CUDA_MEMCPY3D {
     }
 }
 
-fn volume(c: &CUDA_MEMCPY3D) -> Result<Plan> {
+pub fn volume(c: &CUDA_MEMCPY3D) -> Result<Plan> {
     let extent =
         Extent { width: c.WidthInBytes as u64, height: c.Height as u64, depth: c.Depth as u64 };
-    let to = base(c.dstMemoryType, c.dstHost, c.dstDevice)?;
-    let from = base(c.srcMemoryType, c.srcHost, c.srcDevice)?;
-    let to = region(to, [c.dstXInBytes, c.dstY, c.dstZ], c.dstPitch, c.dstHeight, extent);
-    let from = region(from, [c.srcXInBytes, c.srcY, c.srcZ], c.srcPitch, c.srcHeight, extent);
-    Ok((to.ok_or(INVALID_VALUE)?, from.ok_or(INVALID_VALUE)?, extent))
-}
-
-fn base(kind: CUmemorytype, host: *const c_void, device: u64) -> Result<(Space, u64)> {
-    match kind {
-        CU_MEMORYTYPE_HOST => Ok((Any, host as u64)),
-        CU_MEMORYTYPE_DEVICE => Ok((Device, device)),
-        CU_MEMORYTYPE_UNIFIED => Ok((Any, device)),
-        CU_MEMORYTYPE_ARRAY => Err(unsupported("a copy to or from a CUDA array")),
-        _ => Err(INVALID_VALUE),
-    }
+    let side = |kind, host: *const c_void, device, array, corner, pitch, rows| {
+        let base = match kind {
+            CU_MEMORYTYPE_HOST => (Any, host as u64),
+            CU_MEMORYTYPE_DEVICE => (Device, device),
+            CU_MEMORYTYPE_UNIFIED => (Any, device),
+            CU_MEMORYTYPE_ARRAY => return ARRAYS.get::<CUarray_st>(array)?.region(corner, extent),
+            _ => return Err(INVALID_VALUE),
+        };
+        region(base, corner, pitch, rows, extent).ok_or(INVALID_VALUE)
+    };
+    let (to, from) = ([c.dstXInBytes, c.dstY, c.dstZ], [c.srcXInBytes, c.srcY, c.srcZ]);
+    Ok((
+        side(c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, to, c.dstPitch, c.dstHeight)?,
+        side(c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, from, c.srcPitch, c.srcHeight)?,
+        extent,
+    ))
 }
 
 fn region(
@@ -125,7 +184,7 @@ macro_rules! fills {
         }
 
         pub fn $plane(to: u64, pitch: usize, value: $ty, width: usize, height: usize) -> Result {
-            fill(to, pitch, &value.to_le_bytes(), [width, height], DEFAULT_STREAM, Sync)
+            fill(to, pitch, (value.into(), <$ty>::BITS / 8), [width, height], DEFAULT_STREAM, Sync)
         }
 
         pub fn $queued_plane(
@@ -136,7 +195,7 @@ macro_rules! fills {
             height: usize,
             stream: CUstream,
         ) -> Result {
-            fill(to, pitch, &value.to_le_bytes(), [width, height], stream, Async)
+            fill(to, pitch, (value.into(), <$ty>::BITS / 8), [width, height], stream, Async)
         }
     )*};
 }
@@ -148,18 +207,29 @@ fills! {
 }
 
 fn fill(
-    address: u64,
+    dst: u64,
     pitch: usize,
-    element: &[u8],
+    (value, elementSize): (u32, u32),
     [width, height]: [usize; 2],
     stream: CUstream,
     how: Completion,
 ) -> Result {
-    let size = element.len();
-    require((address as usize).is_multiple_of(size) && pitch.is_multiple_of(size))?;
+    let fill = CUDA_MEMSET_NODE_PARAMS { dst, pitch, value, elementSize, width, height };
+    let stream = state::stream(stream)?;
+    if is_captured(&stream, how, || Task::fill(fill))? {
+        return Ok(());
+    }
+    let (to, pattern, extent) = rows(&fill)?;
+    Ok(stream.fill(to, pattern, extent, how)?)
+}
+
+/// Where a fill goes, its four bytes, and how much.
+pub fn rows(fill: &CUDA_MEMSET_NODE_PARAMS) -> Result<(Region, u32, Extent)> {
+    let (size, element) = (fill.elementSize as usize, fill.value.to_le_bytes());
+    let pitch = if fill.height > 1 { fill.pitch } else { 0 };
+    require(matches!(size, 1 | 2 | 4) && (fill.dst as usize | pitch).is_multiple_of(size))?;
     let pattern = u32::from_le_bytes(std::array::from_fn(|byte| element[byte % size]));
-    let width = width.checked_mul(size).ok_or(INVALID_VALUE)? as u64;
-    let to = Region { pitch: pitch as u64, ..Region::linear(Device, address) };
-    let extent = Extent { width, height: height as u64, depth: 1 };
-    Ok(state::stream(stream)?.fill(to, pattern, extent, how)?)
+    let width = fill.width.checked_mul(size).ok_or(INVALID_VALUE)? as u64;
+    let to = Region { pitch: pitch as u64, ..Region::linear(Device, fill.dst) };
+    Ok((to, pattern, Extent { width, height: fill.height as u64, depth: 1 }))
 }

@@ -1,0 +1,49 @@
+//! The table of functions, as data and as prototypes.
+
+use crate::declare::Field;
+
+/// As [`table!`](crate::table), without the versions: for those who call the driver.
+#[macro_export]
+macro_rules! functions {
+    ($then:ident) => {
+        $crate::table!(vgpu_cuda::functions, [$then]);
+    };
+    ([$then:ident] $($symbol:ident $args:tt $(since $version:literal)?;)*) => {
+        $then! { $($symbol $args;)* }
+    };
+}
+
+/// An exported name.
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol(pub &'static str);
+
+impl Symbol {
+    /// The function's name in source code, with no `_vN`.
+    pub fn name(self) -> &'static str {
+        self.0.split_once("_v").map_or(self.0, |(name, _)| name)
+    }
+}
+
+/// A row of [`table!`](crate::table).
+pub struct Function {
+    pub symbol: Symbol,
+    pub(crate) args: &'static [Field],
+}
+
+macro_rules! describe {
+    ($($symbol:ident($($arg:ident: $ty:ty),*) $(since $version:literal)?;)*) => {
+        pub const FUNCTIONS: &[Function] = &[$(Function {
+            symbol: Symbol(stringify!($symbol)),
+            args: &[$((stringify!($arg), stringify!($ty))),*],
+        }),*];
+    };
+}
+table!(describe);
+
+macro_rules! list {
+    ($($symbol:ident $(since $version:literal)?,)*) => {
+        /// The symbols of [`unsupported!`](crate::unsupported).
+        pub const UNSUPPORTED: &[Symbol] = &[$(Symbol(stringify!($symbol))),*];
+    };
+}
+unsupported!(list);
