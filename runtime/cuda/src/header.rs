@@ -6,7 +6,7 @@ use crate::*;
 
 const OPENING: &str = "\
 /* The CUDA driver API, as vGPU's libcuda.so.1 serves it.
- * Generated: cargo run -p vgpu-cuda --example header > runtime/toolkit/include/cuda.h */
+ * Generated: VGPU_REGENERATE=1 cargo test -p vgpu-cudart */
 #ifndef __cuda_cuda_h__
 #define __cuda_cuda_h__
 
@@ -186,11 +186,5 @@ mod tests {
         assert_eq!(size_of::<CUstreamBatchMemOpParams>(), 48);
         assert_eq!(size_of::<CUDA_KERNEL_NODE_PARAMS>(), 72);
         assert_eq!(size_of::<CUgraphNodeParams>(), 256);
-    }
-
-    #[test]
-    fn the_committed_header_is_current() {
-        let committed = include_str!("../../toolkit/include/cuda.h");
-        assert!(committed == super::render(), "cuda.h is stale: its first lines say what to run");
     }
 }

@@ -130,6 +130,7 @@ macro_rules! table {
             cuMemHostAlloc(pointer: *mut *mut c_void, bytes: usize, flags: c_uint);
             cuMemFreeHost(pointer: *mut c_void);
             cuMemHostRegister_v2(pointer: *mut c_void, bytes: usize, flags: c_uint) since 6050;
+            cuMemHostRegister(pointer: *mut c_void, bytes: usize, flags: c_uint);
             cuMemHostUnregister(pointer: *mut c_void);
             cuMemHostGetDevicePointer_v2(address: *mut CUdeviceptr, pointer: *mut c_void,
                 flags: c_uint) since 3020;

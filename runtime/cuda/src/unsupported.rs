@@ -32,7 +32,7 @@ macro_rules! unsupported {
             cuLaunchCooperativeKernelMultiDevice, cuLaunchGrid, cuLaunchGridAsync,
             cuLibraryGetUnifiedFunction, cuMemAlloc, cuMemBatchDecompressAsync, cuMemFree,
             cuMemGetHandleForAddressRange, cuMemGetInfo, cuMemMapArrayAsync, cuMemRangeGetAttribute,
-            cuMemRangeGetAttributes, cuMemcpy3DBatchAsync, cuMemcpyBatchAsync,
+            cuMemRangeGetAttributes, cuMemcpy3DBatchAsync, cuMemcpyBatchAsync, cuMemcpyDtoDAsync,
             cuMipmappedArrayGetMemoryRequirements, cuMipmappedArrayGetSparseProperties,
             cuModuleGetSurfRef, cuModuleGetTexRef, cuMulticastAddDevice, cuMulticastBindAddr,
             cuMulticastBindMem, cuMulticastCreate, cuMulticastGetGranularity, cuMulticastUnbind,

@@ -6,14 +6,14 @@ use crate::context::{blocking, primary};
 use crate::prelude::*;
 use crate::registry::variable;
 
-type Queue = Option<CUstream>;
+pub(crate) type Queue = Option<CUstream>;
 
-fn on(stream: cudaStream_t) -> Queue {
+pub(crate) fn on(stream: cudaStream_t) -> Queue {
     Some(resolve(stream))
 }
 
 /// Where a copy's source and destination are.
-fn sides(kind: cudaMemcpyKind) -> Result<(CUmemorytype, CUmemorytype)> {
+pub(crate) fn sides(kind: cudaMemcpyKind) -> Result<(CUmemorytype, CUmemorytype)> {
     match kind {
         cudaMemcpyHostToHost => Ok((CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_HOST)),
         cudaMemcpyHostToDevice => Ok((CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_DEVICE)),
@@ -54,23 +54,6 @@ unsafe fn copy(
     }
 }
 
-/// The driver's 2D and 3D descriptors name these fields alike.
-macro_rules! descriptor {
-    ($name:ident, $to:expr, $from:expr, $kind:expr, $($field:ident: $value:expr),*) => {{
-        let (srcMemoryType, dstMemoryType) = sides($kind)?;
-        $name {
-            srcMemoryType,
-            srcHost: $from,
-            srcDevice: $from as CUdeviceptr,
-            dstMemoryType,
-            dstHost: $to,
-            dstDevice: $to as CUdeviceptr,
-            $($field: $value,)*
-            ..Default::default()
-        }
-    }};
-}
-
 unsafe fn copy_2d(
     (to, to_pitch): (*mut c_void, usize),
     (from, from_pitch): (*const c_void, usize),
@@ -79,8 +62,20 @@ unsafe fn copy_2d(
     queue: Queue,
 ) -> Result {
     let cu = current()?;
-    let copy = descriptor!(CUDA_MEMCPY2D, to, from, kind,
-        srcPitch: from_pitch, dstPitch: to_pitch, WidthInBytes: width, Height: height);
+    let (srcMemoryType, dstMemoryType) = sides(kind)?;
+    let copy = CUDA_MEMCPY2D {
+        srcMemoryType,
+        srcHost: from,
+        srcDevice: from as CUdeviceptr,
+        srcPitch: from_pitch,
+        dstMemoryType,
+        dstHost: to,
+        dstDevice: to as CUdeviceptr,
+        dstPitch: to_pitch,
+        WidthInBytes: width,
+        Height: height,
+        ..Default::default()
+    };
     if width == 0 || height == 0 {
         return Ok(());
     }
@@ -90,29 +85,6 @@ unsafe fn copy_2d(
         match queue {
             None => cu.cuMemcpy2DUnaligned_v2(&copy),
             Some(stream) => cu.cuMemcpy2DAsync_v2(&copy, stream),
-        }
-    }
-}
-
-unsafe fn copy_3d(parameters: Option<&cudaMemcpy3DParms>, queue: Queue) -> Result {
-    let (cu, p) = (current()?, parameters.ok_or(cudaErrorInvalidValue)?);
-    require(p.srcArray.is_null() && p.dstArray.is_null(), cudaErrorNotSupported)?;
-    let (to, from, cudaExtent { width, height, depth }) = (p.dstPtr, p.srcPtr, p.extent);
-    let copy = descriptor!(CUDA_MEMCPY3D, to.ptr, from.ptr, p.kind,
-        srcXInBytes: p.srcPos.x, srcY: p.srcPos.y, srcZ: p.srcPos.z,
-        srcPitch: from.pitch, srcHeight: from.ysize,
-        dstXInBytes: p.dstPos.x, dstY: p.dstPos.y, dstZ: p.dstPos.z,
-        dstPitch: to.pitch, dstHeight: to.ysize,
-        WidthInBytes: width, Height: height, Depth: depth);
-    if width == 0 || height == 0 || depth == 0 {
-        return Ok(());
-    }
-    require(width <= to.pitch.min(from.pitch), cudaErrorInvalidPitchValue)?;
-    // SAFETY: as in `copy`.
-    unsafe {
-        match queue {
-            None => cu.cuMemcpy3D_v2(&copy),
-            Some(stream) => cu.cuMemcpy3DAsync_v2(&copy, stream),
         }
     }
 }
@@ -136,7 +108,7 @@ fn copy_peer(
 }
 
 /// The address of part of a variable, for a copy whose `kind` may be `usual` or involve no host.
-fn part(
+pub(crate) fn part(
     symbol: *const c_void,
     offset: usize,
     bytes: usize,
@@ -218,14 +190,6 @@ api! {
         height: usize, kind: cudaMemcpyKind, stream: cudaStream_t = 0,
     ) {
         copy_2d((to, to_pitch), (from, from_pitch), (width, height), kind, on(stream))
-    }
-
-    fn cudaMemcpy3D(parameters: *const cudaMemcpy3DParms) {
-        blocking(|queue| copy_3d(parameters.as_ref(), queue))
-    }
-
-    fn cudaMemcpy3DAsync(parameters: *const cudaMemcpy3DParms, stream: cudaStream_t = 0) {
-        copy_3d(parameters.as_ref(), on(stream))
     }
 
     fn cudaMemcpyPeer(

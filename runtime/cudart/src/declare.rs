@@ -5,15 +5,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::prelude::*;
 
 /// Exports functions. A body gives a `Result`, which becomes the status and the thread's last error.
-/// `= VALUE` is an argument's default in C++.
+/// `= VALUE` is an argument's default in C++. The body `{ => cuName }` passes the arguments on.
 macro_rules! api {
-    ($(fn $name:ident($($arg:ident: $ty:ty $(= $default:expr)?),* $(,)?) $body:block)*) => {
+    ($(fn $name:ident($($arg:ident: $ty:ty $(= $default:expr)?),* $(,)?) $body:tt)*) => {
         $(
             #[unsafe(no_mangle)]
-            #[allow(unused_unsafe)]
+            #[allow(unused_unsafe, unused_braces)]
             pub(crate) unsafe extern "C" fn $name($($arg: $ty),*) -> cudaError_t {
                 // SAFETY: the caller passes pointers that are null or valid as CUDA documents.
-                $crate::error::record($crate::declare::contain(Err(cudaErrorUnknown), || unsafe { $body }))
+                let call = || unsafe { body!($body $($arg)*) };
+                $crate::error::record($crate::declare::contain(Err(cudaErrorUnknown), call))
             }
 
             const _: () = {
@@ -29,6 +30,20 @@ macro_rules! api {
         pub(crate) const FUNCTIONS: &[$crate::header::Function] = &[$(
             describe!($name($($arg: $ty $(= $default)?),*) -> cudaError_t, true)
         ),*];
+    };
+}
+
+macro_rules! body {
+    ({ => $driver:ident } $($arg:ident)*) => { current()?.$driver($(argument!($arg $arg)),*) };
+    ($body:block $($arg:ident)*) => { $body };
+}
+
+macro_rules! argument {
+    (stream $value:ident) => {
+        resolve($value)
+    };
+    ($name:ident $value:ident) => {
+        $value
     };
 }
 
@@ -80,19 +95,6 @@ macro_rules! enums {
     };
 }
 
-macro_rules! structs {
-    ($($name:ident { $($field:ident: $ty:ty),* $(,)? })*) => {
-        $(
-            #[repr(C)]
-            #[derive(Clone, Copy)]
-            pub(crate) struct $name { $(pub $field: $ty),* }
-        )*
-        #[cfg(test)]
-        pub(crate) const STRUCTS: &[$crate::header::Struct] =
-            &[$((stringify!($name), &[$((stringify!($field), stringify!($ty))),*])),*];
-    };
-}
-
 /// Keeps a panic from crossing into C.
 pub(crate) fn contain<T>(lost: T, body: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or(lost)
@@ -107,6 +109,15 @@ pub(crate) unsafe fn put<T>(target: *mut T, value: T) -> Result {
     // SAFETY: it is not null, so the caller promises that it is writable.
     unsafe { target.write(value) };
     Ok(())
+}
+
+/// Reads an argument.
+///
+/// # Safety
+/// `source` must be null or readable.
+pub(crate) unsafe fn get<T: Copy>(source: *const T) -> Result<T> {
+    // SAFETY: the caller's promise.
+    unsafe { source.as_ref() }.copied().ok_or(cudaErrorInvalidValue)
 }
 
 /// The value that `call` stores through its argument.

@@ -53,7 +53,7 @@ api! {
         driver()?.cuDevicePrimaryCtxReset_v2(device)?;
         note_reset();
         // Other threads still have this context current, so it must be alive again at once.
-        select(device)
+        select(device).inspect(|()| crate::registry::bind_managed())
     }
 
     fn cudaDeviceGetLimit(value: *mut usize, limit: cudaLimit) {
@@ -107,4 +107,15 @@ api! {
     fn cudaProfilerStart() { current()?.cuProfilerStart() }
 
     fn cudaProfilerStop() { current()?.cuProfilerStop() }
+
+    fn cudaCtxResetPersistingL2Cache() { => cuCtxResetPersistingL2Cache }
+    fn cudaDeviceGetP2PAttribute(
+        value: *mut c_int, attribute: CUdevice_P2PAttribute, from_device: c_int, to_device: c_int,
+    ) { => cuDeviceGetP2PAttribute }
+
+    // The first device of the list is the one to use, until the thread picks another.
+    fn cudaSetValidDevices(devices: *mut c_int, count: c_int) {
+        let chosen = !crate::context::current_handle()?.is_null();
+        if count == 0 || chosen { Ok(()) } else { select(get(devices)?) }
+    }
 }

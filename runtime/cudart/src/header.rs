@@ -2,13 +2,11 @@
 
 use std::{env, fs};
 
-use vgpu_cuda::CUDA_VERSION;
-use vgpu_cuda::header::c_type;
+use vgpu_cuda::{CUDA_VERSION, Record};
 
-use crate::{copy, device, driver, error, launch, memory, properties, registry, stream, types};
+use crate::*;
 
 pub(crate) type Enum = (&'static str, &'static [(&'static str, i32)]);
-pub(crate) type Struct = (&'static str, &'static [(&'static str, &'static str)]);
 
 pub(crate) struct Function {
     pub name: &'static str,
@@ -18,7 +16,7 @@ pub(crate) struct Function {
     pub per_thread_twin: bool,
 }
 
-const GENERATED: &str = "Generated: VGPU_REGENERATE=1 cargo test -p vgpu-cudart";
+pub(crate) const GENERATED: &str = "Generated: VGPU_REGENERATE=1 cargo test -p vgpu-cudart";
 
 const TYPES_OPENING: &str = "\
 #pragma once
@@ -49,14 +47,6 @@ const API_OPENING: &str = "\
 #define __VGPU_ENTRY(name)
 #endif
 
-/* Names from before CUDA 4. */
-#define cudaThreadSynchronize cudaDeviceSynchronize
-#define cudaThreadExit cudaDeviceReset
-#define cudaThreadGetLimit cudaDeviceGetLimit
-#define cudaThreadSetLimit cudaDeviceSetLimit
-#define cudaThreadGetCacheConfig cudaDeviceGetCacheConfig
-#define cudaThreadSetCacheConfig cudaDeviceSetCacheConfig
-
 #ifdef __cplusplus
 #define __VGPU_DEFAULT(value) = value
 extern \"C\" {
@@ -65,31 +55,78 @@ extern \"C\" {
 #endif
 ";
 
+/// Names from before CUDA 4, and what they are now.
+pub(crate) const OLD_NAMES: &[(&str, &str)] = &[
+    ("cudaThreadSynchronize", "cudaDeviceSynchronize"),
+    ("cudaThreadExit", "cudaDeviceReset"),
+    ("cudaThreadGetLimit", "cudaDeviceGetLimit"),
+    ("cudaThreadSetLimit", "cudaDeviceSetLimit"),
+    ("cudaThreadGetCacheConfig", "cudaDeviceGetCacheConfig"),
+    ("cudaThreadSetCacheConfig", "cudaDeviceSetCacheConfig"),
+];
+
+pub(crate) fn functions() -> impl Iterator<Item = &'static Function> {
+    let tables = [
+        error::PLAIN_FUNCTIONS,
+        device::FUNCTIONS,
+        properties::FUNCTIONS,
+        memory::FUNCTIONS,
+        pool::FUNCTIONS,
+        copy::FUNCTIONS,
+        array::PLAIN_FUNCTIONS,
+        array::FUNCTIONS,
+        volume::FUNCTIONS,
+        texture::FUNCTIONS,
+        stream::FUNCTIONS,
+        launch::FUNCTIONS,
+        registry::FUNCTIONS,
+        library::FUNCTIONS,
+        graph::FUNCTIONS,
+        node::FUNCTIONS,
+    ];
+    tables.into_iter().flatten()
+}
+
+/// The runtime's name for something of the driver's.
+fn rename(word: &str) -> String {
+    let aliases = types::TYPEDEFS.iter().map(|&(name, twin, _)| (name, twin));
+    let enums = twins::ENUMS.iter().map(|&((name, _), twin)| (name, twin));
+    let mut all = aliases.chain(enums).chain([twins::RECORDS, twins::WORDS].concat());
+    all.find(|&(_, twin)| twin == word).map_or(word, |(name, _)| name).into()
+}
+
+fn c_type(rust: &str) -> String {
+    vgpu_cuda::header::c_type(&rust.split(' ').map(rename).collect::<Vec<_>>().join(" "))
+}
+
 fn types_header() -> String {
     let mut text =
         format!("/* The types of the CUDA runtime API.\n * {GENERATED} */\n{TYPES_OPENING}\n");
     for (name, value) in types::DEFINES {
         text += &format!("#define {name} {value}\n");
     }
-    for (name, values) in [error::ENUMS, types::ENUMS, properties::ENUMS].concat() {
+    let own = [error::ENUMS, types::ENUMS, properties::ENUMS, array::ENUMS, texture::ENUMS].concat();
+    for (name, values) in own.into_iter().chain(twins::ENUMS.iter().map(|twin| twin.0)) {
         let values: Vec<_> =
             values.iter().map(|(name, value)| format!("  {name} = {value}")).collect();
         text += &format!("\ntypedef enum {name} {{\n{}\n}} {name};\n", values.join(",\n"));
     }
     text += "\ntypedef enum cudaError cudaError_t;\n";
-    for typedef in types::TYPEDEFS {
+    for (_, _, typedef) in types::TYPEDEFS {
         text += &format!("typedef {typedef};\n");
     }
-    for (name, fields) in [types::STRUCTS, properties::STRUCTS].concat() {
-        text += &format!("\ntypedef struct {name} {{\n");
-        for (field, ty) in fields {
-            let field = field.trim_start_matches("r#");
-            text += &match ty.trim_matches(['[', ']']).split_once("; ") {
-                Some((element, count)) => format!("  {}{field}[{count}];\n", c_type(element)),
-                None => format!("  {}{field};\n", c_type(ty)),
-            };
-        }
-        text += &format!("}} {name};\n");
+    let own = [types::RECORDS, properties::RECORDS, array::RECORDS, texture::RECORDS, node::RECORDS];
+    let own = own.into_iter().flatten();
+    let all: Vec<&Record> = vgpu_cuda::header::records().chain(own.clone()).collect();
+    let twins = twins::RECORDS.iter().map(|(_, twin)| *all.iter().find(|r| r.name == *twin).unwrap());
+    for record in twins.chain(own.filter(|record| record.is_named())) {
+        let (keyword, name) = (record.keyword, rename(record.name));
+        // The one field that differs in one structure only.
+        let rename = |word: &str| match (&*name, word) {
+            ("cudaLaunchAttribute", "value") => "val".into(),
+            _ => rename(word),
+        };
+        text += &format!("\ntypedef {keyword} {name} {} {name};\n", record.body(&all, &rename));
     }
     text
 }
@@ -111,29 +148,48 @@ fn api_header() -> String {
     let mut text =
         format!("/* The functions of the CUDA runtime API.\n * {GENERATED} */\n{API_OPENING}");
     text += &format!("\n#define CUDART_VERSION {CUDA_VERSION}\n\n");
-    let tables = [
-        error::PLAIN_FUNCTIONS,
-        device::FUNCTIONS,
-        properties::FUNCTIONS,
-        memory::FUNCTIONS,
-        copy::FUNCTIONS,
-        stream::FUNCTIONS,
-        launch::FUNCTIONS,
-        registry::FUNCTIONS,
-    ];
-    text.extend(tables.into_iter().flatten().map(prototype));
+    text.extend(OLD_NAMES.iter().map(|(old, new)| format!("#define {old} {new}\n")));
+    text += "\n";
+    text.extend(functions().map(prototype));
+    text += "\n/* Not supported. */\n";
+    text.extend(unsupported::FUNCTIONS.iter().filter(|f| !f.args.is_empty()).map(prototype));
     text + "\n#ifdef __cplusplus\n}\n#endif\n"
+}
+
+/// `path` is from the root of the repository.
+pub(crate) fn check_generated(path: &str, text: &str) {
+    let file = format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"));
+    if env::var_os("VGPU_REGENERATE").is_some() {
+        fs::write(&file, text).unwrap();
+    }
+    assert!(fs::read_to_string(&file).unwrap() == text, "{path} is stale. {GENERATED}");
 }
 
 #[test]
 fn the_committed_headers_are_current() {
-    for (name, text) in [("driver_types.h", types_header()), ("cuda_runtime_api.h", api_header())] {
-        let path = format!("{}/../toolkit/include/{name}", env!("CARGO_MANIFEST_DIR"));
-        if env::var_os("VGPU_REGENERATE").is_some() {
-            fs::write(&path, &text).unwrap();
+    check_generated("runtime/toolkit/include/cuda.h", &vgpu_cuda::header::render());
+    check_generated("runtime/toolkit/include/driver_types.h", &types_header());
+    check_generated("runtime/toolkit/include/cuda_runtime_api.h", &api_header());
+}
+
+#[test]
+fn twins_have_only_the_drivers_values() {
+    for ((name, values), twin) in twins::ENUMS {
+        let twin = vgpu_cuda::header::enums().find(|known| known.name == *twin).expect(name);
+        for (name, value) in *values {
+            assert!(twin.values.iter().any(|known| known.1 == *value as u32), "{name}");
         }
-        assert!(fs::read_to_string(&path).unwrap() == text, "{name} is stale. {GENERATED}");
     }
+}
+
+#[test]
+fn records_have_the_sizes_of_cuda_12_8() {
+    assert_eq!(size_of::<texture::cudaResourceDesc>(), 64);
+    assert_eq!(size_of::<texture::cudaTextureDesc>(), 72);
+    assert_eq!(size_of::<types::cudaMemcpy3DParms>(), 160);
+    assert_eq!(size_of::<types::cudaLaunchConfig_t>(), 56);
+    assert_eq!(size_of::<node::cudaKernelNodeParams>(), 56);
+    assert_eq!(size_of::<node::cudaGraphNodeParams>(), 256);
 }
 
 #[test]

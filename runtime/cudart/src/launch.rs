@@ -77,8 +77,13 @@ unsafe fn launch(
             ),
         }
     };
+    explain(result, g, b)
+}
+
+/// The runtime has an error of its own for a bad shape.
+fn explain(result: Result, grid: dim3, block: dim3) -> Result {
     match result {
-        Err(cudaErrorInvalidValue) if !fits(g, b)? => Err(cudaErrorInvalidConfiguration),
+        Err(cudaErrorInvalidValue) if !fits(grid, block)? => Err(cudaErrorInvalidConfiguration),
         other => other,
     }
 }
@@ -201,5 +206,23 @@ api! {
         driver()?.cuOccupancyMaxPotentialBlockSizeWithFlags(
             min_grid, block_size, kernel(stub)?, shared_for_block, 0, limit, flags,
         )
+    }
+
+    fn cudaLaunchKernelExC(
+        config: *const cudaLaunchConfig_t, stub: *const c_void, args: *mut *mut c_void,
+    ) {
+        let (function, given) = (kernel(stub)?, get(config)?);
+        let (grid, block) = (given.gridDim, given.blockDim);
+        let config = CUlaunchConfig {
+            gridDimX: grid.x, gridDimY: grid.y, gridDimZ: grid.z,
+            blockDimX: block.x, blockDimY: block.y, blockDimZ: block.z,
+            sharedMemBytes: given.dynamicSmemBytes.try_into().or(Err(cudaErrorInvalidValue))?,
+            hStream: resolve(given.stream), attrs: given.attrs, numAttrs: given.numAttrs,
+        };
+        explain(driver()?.cuLaunchKernelEx(&config, function, args, null_mut()), grid, block)
+    }
+
+    fn cudaFuncGetParamInfo(stub: *const c_void, index: usize, offset: *mut usize, bytes: *mut usize) {
+        driver()?.cuFuncGetParamInfo(kernel(stub)?, index, offset, bytes)
     }
 }

@@ -5,24 +5,37 @@
 //!
 //! The whole crate is a C edge. Each `api!` entry is a function's only statement: its export and its
 //! prototype in `cuda_runtime_api.h` both come from it.
+#![allow(clippy::too_many_arguments, reason = "the API fixes them")]
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 #[macro_use]
 mod declare;
 
+mod array;
 mod context;
 mod copy;
 mod device;
 mod driver;
 mod error;
+mod graph;
 #[cfg(test)]
 mod header;
 mod launch;
+mod library;
 mod memory;
+mod node;
+#[cfg(test)]
+mod page;
+mod pool;
 mod properties;
 mod registry;
 mod stream;
+mod texture;
+#[cfg(test)]
+mod twins;
 mod types;
+mod unsupported;
+mod volume;
 
 /// What nearly every module needs.
 mod prelude {
@@ -31,7 +44,7 @@ mod prelude {
     pub(crate) use vgpu_cuda::*;
 
     pub(crate) use crate::context::{current, resolve};
-    pub(crate) use crate::declare::{fetch, put};
+    pub(crate) use crate::declare::{fetch, get, put};
     pub(crate) use crate::driver::driver;
     pub(crate) use crate::error::*;
     pub(crate) use crate::types::*;

@@ -155,4 +155,15 @@ api! {
     ) {
         current()?.cuStreamAttachMemAsync(resolve(stream), pointer as CUdeviceptr, bytes, flags)
     }
+
+    fn cudaMemPrefetchAsync_v2(
+        pointer: ConstAddress, bytes: usize, location: CUmemLocation, flags: c_uint,
+        stream: cudaStream_t = 0,
+    ) { => cuMemPrefetchAsync_v2 }
+
+    fn cudaMemAdvise_v2(
+        pointer: ConstAddress, bytes: usize, advice: cudaMemoryAdvise, location: CUmemLocation,
+    ) {
+        current()?.cuMemAdvise_v2(pointer, bytes, CUmem_advise(advice.0 as u32), location)
+    }
 }

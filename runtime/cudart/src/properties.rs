@@ -158,8 +158,8 @@ impl<const N: usize> Field for [c_int; N] {
 
 macro_rules! properties {
     ($($field:ident: $ty:ty = $($attribute:ident),+;)*) => {
-        structs! {
-            cudaDeviceProp {
+        records! { RECORDS:
+            struct cudaDeviceProp {
                 name: [c_char; 256],
                 uuid: cudaUUID_t,
                 luid: [c_char; 8],
@@ -326,6 +326,10 @@ api! {
     }
 
     fn cudaGetDeviceProperties(result: *mut cudaDeviceProp, device: c_int) {
+        put(result, properties(device)?)
+    }
+
+    fn cudaGetDeviceProperties_v2(result: *mut cudaDeviceProp, device: c_int) {
         put(result, properties(device)?)
     }
 

@@ -34,6 +34,10 @@ struct Registry {
     names: BTreeMap<(Kind, usize), Vec<(usize, CString)>>,
     modules: BTreeMap<(Context, usize), Slot>,
     kernels: BTreeMap<(Context, usize), usize>,
+    /// The libraries of kernels that were loaded by hand. Such a handle may stand for a stub.
+    loaded: BTreeMap<usize, usize>,
+    /// For each `__managed__` variable: where host code reads its address, and its size.
+    managed: BTreeMap<usize, usize>,
 }
 
 fn registry() -> MutexGuard<'static, Registry> {
@@ -41,6 +45,8 @@ fn registry() -> MutexGuard<'static, Registry> {
         names: BTreeMap::new(),
         modules: BTreeMap::new(),
         kernels: BTreeMap::new(),
+        loaded: BTreeMap::new(),
+        managed: BTreeMap::new(),
     });
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -85,12 +91,58 @@ pub(crate) fn kernel(address: *const c_void) -> Result<CUfunction> {
     if let Some(&function) = registry().kernels.get(&key) {
         return Ok(function as CUfunction);
     }
-    let (module, name) = locate(cu, Kind::Kernel, key.1, cudaErrorInvalidDeviceFunction)?;
     // SAFETY: `fetch` passes a writable pointer, and the name ends in NUL.
-    match fetch(|function| unsafe { cu.cuModuleGetFunction(function, module, name.as_ptr()) }) {
+    let found = fetch(|function| unsafe {
+        if registry().loaded.contains_key(&key.1) {
+            return cu.cuKernelGetFunction(function, key.1 as CUkernel);
+        }
+        let (module, name) = locate(cu, Kind::Kernel, key.1, cudaErrorInvalidDeviceFunction)?;
+        cu.cuModuleGetFunction(function, module, name.as_ptr())
+    });
+    match found {
         Err(cudaErrorSymbolNotFound) => Err(cudaErrorInvalidDeviceFunction),
         found => found.inspect(|&function| _ = registry().kernels.insert(key, function as usize)),
     }
+}
+
+/// The inverse of [`kernel`].
+pub(crate) fn stub_of(function: CUfunction) -> Option<*mut c_void> {
+    let registry = registry();
+    let (&(_, stub), _) = registry.kernels.iter().find(|(_, known)| **known == function as usize)?;
+    Some(stub as *mut c_void)
+}
+
+pub(crate) fn note_kernel(kernel: CUkernel, library: CUlibrary) {
+    registry().loaded.insert(kernel as usize, library as usize);
+}
+
+pub(crate) fn forget_kernels(library: CUlibrary) {
+    let mut registry = registry();
+    registry.loaded.retain(|_, holder| *holder != library as usize);
+    registry.kernels.clear();
+}
+
+/// Host code makes no call before it uses a managed variable, so its module is loaded at once.
+/// With no device it gets zeros of its own, and the program lives to see its first call fail.
+fn bind(pointer: usize, bytes: usize) {
+    #[derive(Clone, Copy)]
+    #[repr(align(256))]
+    struct Aligned(#[allow(dead_code)] [u8; 256]);
+    let zeros = || vec![Aligned([0; 256]); bytes / 256 + 1].leak().as_mut_ptr().cast();
+    let address = variable(pointer as *const c_void).map_or_else(|_| zeros(), |found| found.0);
+    // SAFETY: the pointer is static data of the code that registered it.
+    let before = unsafe { (pointer as *mut *mut c_void).replace(address) };
+    // The symbol calls are given the variable's address.
+    let names = &mut registry().names;
+    names.remove(&(Kind::Variable, before as usize));
+    let own = names.get(&(Kind::Variable, pointer)).cloned().unwrap_or_default();
+    names.insert((Kind::Variable, address as usize), own);
+}
+
+/// After a reset, which gives managed variables their first values again.
+pub(crate) fn bind_managed() {
+    let managed = registry().managed.clone();
+    managed.into_iter().for_each(|(pointer, bytes)| bind(pointer, bytes));
 }
 
 /// The device address and size of the variable whose host shadow is at `address`.
@@ -130,6 +182,15 @@ plain_api! {
         register(Kind::Variable, module, shadow, CStr::from_ptr(name));
     } else ();
 
+    fn __cudaRegisterManagedVar(
+        module: *mut c_void, pointer: *mut *mut c_void, name: *const c_char, _name: *const c_char,
+        _external: c_int, bytes: usize,
+    ) -> () {
+        register(Kind::Variable, module, pointer.cast(), CStr::from_ptr(name));
+        registry().managed.insert(pointer as usize, bytes);
+        bind(pointer as usize, bytes);
+    } else ();
+
     // The driver keeps the module until its context ends: this mostly runs at exit, when waiting
     // for the module's kernels would only delay it.
     fn __cudaUnregisterFatBinary(module: *mut c_void) -> () {
@@ -138,6 +199,8 @@ plain_api! {
             names.retain(|&(holder, _)| holder != module as usize);
             !names.is_empty()
         });
+        let Registry { names, managed, .. } = &mut *registry;
+        managed.retain(|&pointer, _| names.contains_key(&(Kind::Variable, pointer)));
         registry.modules.retain(|&(_, wrapper), _| wrapper != module as usize);
         registry.kernels.clear();
     } else ();

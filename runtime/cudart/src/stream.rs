@@ -27,8 +27,16 @@ api! {
         current()?.cuStreamGetId(resolve(stream), id)
     }
 
-    fn cudaStreamIsCapturing(stream: cudaStream_t, status: *mut cudaStreamCaptureStatus) {
-        current()?.cuStreamIsCapturing(resolve(stream), status.cast())
+    fn cudaStreamGetAttribute(
+        stream: cudaStream_t, attribute: CUlaunchAttributeID, value: *mut CUlaunchAttributeValue,
+    ) { => cuStreamGetAttribute }
+    fn cudaStreamSetAttribute(
+        stream: cudaStream_t, attribute: CUlaunchAttributeID, value: *const CUlaunchAttributeValue,
+    ) { => cuStreamSetAttribute }
+    fn cudaStreamGetDevice(stream: cudaStream_t, device: *mut c_int) { => cuStreamGetDevice }
+
+    fn cudaStreamCopyAttributes(to: cudaStream_t, from: cudaStream_t) {
+        current()?.cuStreamCopyAttributes(resolve(to), resolve(from))
     }
 
     fn cudaStreamQuery(stream: cudaStream_t) { current()?.cuStreamQuery(resolve(stream)) }
@@ -74,4 +82,7 @@ api! {
     fn cudaEventElapsedTime(milliseconds: *mut f32, start: cudaEvent_t, end: cudaEvent_t) {
         current()?.cuEventElapsedTime(milliseconds, start, end)
     }
+
+    fn cudaEventElapsedTime_v2(milliseconds: *mut f32, start: cudaEvent_t, end: cudaEvent_t)
+        { => cuEventElapsedTime }
 }

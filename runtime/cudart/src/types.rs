@@ -4,9 +4,13 @@ use crate::prelude::*;
 
 macro_rules! aliases {
     ($($name:ident = $ty:ty, $c:literal;)*) => {
-        $(pub(crate) type $name = $ty;)*
+        $(
+            #[allow(dead_code, reason = "some are only for C")]
+            pub(crate) type $name = $ty;
+        )*
         #[cfg(test)]
-        pub(crate) const TYPEDEFS: &[&str] = &[$($c),*];
+        pub(crate) const TYPEDEFS: &[(&str, &str, &str)] =
+            &[$((stringify!($name), stringify!($ty), $c)),*];
     };
 }
 
@@ -15,12 +19,31 @@ aliases! {
     cudaEvent_t = CUevent, "struct CUevent_st *cudaEvent_t";
     cudaFunction_t = CUfunction, "struct CUfunc_st *cudaFunction_t";
     cudaArray_t = CUarray, "struct cudaArray *cudaArray_t";
+    cudaArray_const_t = CUarray, "const struct cudaArray *cudaArray_const_t";
+    cudaMipmappedArray_t = CUmipmappedArray, "struct cudaMipmappedArray *cudaMipmappedArray_t";
+    cudaLibrary_t = CUlibrary, "struct CUlib_st *cudaLibrary_t";
+    cudaKernel_t = CUkernel, "struct CUkern_st *cudaKernel_t";
+    cudaMemPool_t = CUmemoryPool, "struct CUmemPoolHandle_st *cudaMemPool_t";
+    cudaGraph_t = CUgraph, "struct CUgraph_st *cudaGraph_t";
+    cudaGraphNode_t = CUgraphNode, "struct CUgraphNode_st *cudaGraphNode_t";
+    cudaGraphDeviceNode_t = CUgraphDeviceNode, "struct CUgraphDeviceUpdatableNode_st *cudaGraphDeviceNode_t";
+    cudaGraphExec_t = CUgraphExec, "struct CUgraphExec_st *cudaGraphExec_t";
+    cudaUserObject_t = CUuserObject, "struct CUuserObject_st *cudaUserObject_t";
+    cudaTextureObject_t = CUtexObject, "unsigned long long cudaTextureObject_t";
+    cudaSurfaceObject_t = CUsurfObject, "unsigned long long cudaSurfaceObject_t";
+    cudaGraphConditionalHandle = CUgraphConditionalHandle, "unsigned long long cudaGraphConditionalHandle";
+    cudaMipmappedArray_const_t = CUmipmappedArray,
+        "const struct cudaMipmappedArray *cudaMipmappedArray_const_t";
+    cudaGraphicsResource_t = *mut u8, "struct cudaGraphicsResource *cudaGraphicsResource_t";
     cudaUUID_t = CUuuid, "struct CUuuid_st cudaUUID_t";
     cudaHostFn_t = CUhostFn, "void (*cudaHostFn_t)(void *)";
     __vgpuSharedSize = CUoccupancyB2DSize, "size_t (*__vgpuSharedSize)(int)";
     cudaStreamCallback_t = CUstreamCallback,
         "void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void *)";
 }
+
+/// A device address that C passes as a `const void *`.
+pub(crate) type ConstAddress = CUdeviceptr;
 
 /// Flags, which the driver reads as they are.
 #[cfg(test)]
@@ -63,6 +86,34 @@ pub(crate) const DEFINES: &[(&str, &str)] = &[
     ("cudaOccupancyDefault", "0"),
     ("cudaOccupancyDisableCachingOverride", "1"),
     ("cudaPeerAccessDefault", "0"),
+    ("cudaArrayDefault", "0"),
+    ("cudaArrayLayered", "1"),
+    ("cudaArraySurfaceLoadStore", "2"),
+    ("cudaArrayCubemap", "4"),
+    ("cudaArrayTextureGather", "8"),
+    ("cudaTextureType1D", "1"),
+    ("cudaTextureType2D", "2"),
+    ("cudaTextureType3D", "3"),
+    ("cudaTextureTypeCubemap", "12"),
+    ("cudaTextureType1DLayered", "241"),
+    ("cudaTextureType2DLayered", "242"),
+    ("cudaTextureTypeCubemapLayered", "252"),
+    ("cudaIpcMemLazyEnablePeerAccess", "1"),
+    ("CUDA_IPC_HANDLE_SIZE", "64"),
+    ("cudaStreamAttrID", "cudaLaunchAttributeID"),
+    ("cudaStreamAttrValue", "cudaLaunchAttributeValue"),
+    ("cudaStreamAttributeAccessPolicyWindow", "cudaLaunchAttributeAccessPolicyWindow"),
+    ("cudaStreamAttributeSynchronizationPolicy", "cudaLaunchAttributeSynchronizationPolicy"),
+    ("cudaStreamAttributePriority", "cudaLaunchAttributePriority"),
+    ("cudaKernelNodeAttrID", "cudaLaunchAttributeID"),
+    ("cudaKernelNodeAttrValue", "cudaLaunchAttributeValue"),
+    ("cudaKernelNodeAttributeAccessPolicyWindow", "cudaLaunchAttributeAccessPolicyWindow"),
+    ("cudaKernelNodeAttributeCooperative", "cudaLaunchAttributeCooperative"),
+    ("cudaKernelNodeAttributePriority", "cudaLaunchAttributePriority"),
+    ("cudaKernelNodeParamsV2", "cudaKernelNodeParams"),
+    ("cudaMemsetParamsV2", "cudaMemsetParams"),
+    ("cudaHostNodeParamsV2", "cudaHostNodeParams"),
+    ("cudaMemAllocNodeParamsV2", "cudaMemAllocNodeParams"),
     ("cudaCpuDeviceId", "(-1)"),
     ("cudaInvalidDeviceId", "(-2)"),
 ];
@@ -130,10 +181,25 @@ enums! {
         cudaFuncAttributeNonPortableClusterSizeAllowed = 14,
         cudaFuncAttributeClusterSchedulingPolicyPreference = 15,
     }
-    cudaStreamCaptureStatus {
-        cudaStreamCaptureStatusNone = 0,
-        cudaStreamCaptureStatusActive = 1,
-        cudaStreamCaptureStatusInvalidated = 2,
+    cudaMemRangeAttribute {
+        cudaMemRangeAttributeReadMostly = 1, cudaMemRangeAttributePreferredLocation = 2,
+        cudaMemRangeAttributeAccessedBy = 3, cudaMemRangeAttributeLastPrefetchLocation = 4,
+        cudaMemRangeAttributePreferredLocationType = 5,
+        cudaMemRangeAttributePreferredLocationId = 6,
+        cudaMemRangeAttributeLastPrefetchLocationType = 7,
+        cudaMemRangeAttributeLastPrefetchLocationId = 8,
+    }
+    cudaGraphConditionalHandleFlags {
+        cudaGraphCondAssignDefault = 1,
+    }
+    cudaGraphicsRegisterFlags {
+        cudaGraphicsRegisterFlagsNone = 0, cudaGraphicsRegisterFlagsReadOnly = 1,
+        cudaGraphicsRegisterFlagsWriteDiscard = 2, cudaGraphicsRegisterFlagsSurfaceLoadStore = 4,
+        cudaGraphicsRegisterFlagsTextureGather = 8,
+    }
+    cudaGraphicsMapFlags {
+        cudaGraphicsMapFlagsNone = 0, cudaGraphicsMapFlagsReadOnly = 1,
+        cudaGraphicsMapFlagsWriteDiscard = 2,
     }
     cudaRoundMode {
         cudaRoundNearest = 0,
@@ -143,11 +209,11 @@ enums! {
     }
 }
 
-structs! {
-    cudaExtent { width: usize, height: usize, depth: usize }
-    cudaPos { x: usize, y: usize, z: usize }
-    cudaPitchedPtr { ptr: *mut c_void, pitch: usize, xsize: usize, ysize: usize }
-    cudaMemcpy3DParms {
+records! { RECORDS:
+    struct cudaExtent { width: usize, height: usize, depth: usize }
+    struct cudaPos { x: usize, y: usize, z: usize }
+    struct cudaPitchedPtr { ptr: *mut c_void, pitch: usize, xsize: usize, ysize: usize }
+    struct cudaMemcpy3DParms {
         srcArray: cudaArray_t,
         srcPos: cudaPos,
         srcPtr: cudaPitchedPtr,
@@ -157,13 +223,22 @@ structs! {
         extent: cudaExtent,
         kind: cudaMemcpyKind,
     }
-    cudaPointerAttributes {
+    struct cudaMemcpy3DPeerParms {
+        srcArray: cudaArray_t, srcPos: cudaPos, srcPtr: cudaPitchedPtr, srcDevice: c_int,
+        dstArray: cudaArray_t, dstPos: cudaPos, dstPtr: cudaPitchedPtr, dstDevice: c_int,
+        extent: cudaExtent,
+    }
+    struct cudaLaunchConfig_t {
+        gridDim: dim3, blockDim: dim3, dynamicSmemBytes: usize, stream: cudaStream_t,
+        attrs: *mut CUlaunchAttribute, numAttrs: c_uint,
+    }
+    struct cudaPointerAttributes {
         r#type: cudaMemoryType,
         device: c_int,
         devicePointer: *mut c_void,
         hostPointer: *mut c_void,
     }
-    cudaFuncAttributes {
+    struct cudaFuncAttributes {
         sharedSizeBytes: usize,
         constSizeBytes: usize,
         localSizeBytes: usize,

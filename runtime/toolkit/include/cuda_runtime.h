@@ -7,9 +7,12 @@
 #include "vgpu/device.h"
 #endif
 
+#include "channel_descriptor.h"
 #include "cuda_runtime_api.h"
 #include "driver_functions.h"
+#include "library_types.h"
 
 #ifdef __cplusplus
+#include "vgpu/graph_overloads.h"
 #include "vgpu/runtime_overloads.h"
 #endif

@@ -104,6 +104,8 @@ pub fn cuMemHostRegister_v2(pointer: *mut c_void, bytes: usize, flags: c_uint) -
     Ok(healthy()?.core.register(pointer as u64, bytes as u64, flags)?)
 }
 
+pub use cuMemHostRegister_v2 as cuMemHostRegister;
+
 pub fn cuMemHostUnregister(pointer: *mut c_void) -> Result {
     let is_registered = |kind| matches!(kind, Kind::Registered { .. });
     if !allocation_at(pointer as u64)?.is_some_and(|allocation| is_registered(allocation.kind)) {

@@ -12,6 +12,24 @@ static inline cudaError_t cudaMallocAsync(_T** __result, size_t __bytes, cudaStr
   return ::cudaMallocAsync((void**)__result, __bytes, __stream);
 }
 template <class _T>
+static inline cudaError_t cudaMallocFromPoolAsync(_T** __result, size_t __bytes,
+    cudaMemPool_t __pool, cudaStream_t __stream) {
+  return ::cudaMallocFromPoolAsync((void**)__result, __bytes, __pool, __stream);
+}
+template <class _T>
+static inline cudaError_t cudaMallocAsync(_T** __result, size_t __bytes, cudaMemPool_t __pool,
+    cudaStream_t __stream) {
+  return ::cudaMallocFromPoolAsync((void**)__result, __bytes, __pool, __stream);
+}
+static inline cudaError_t cudaMemAdvise(const void* __pointer, size_t __bytes,
+    cudaMemoryAdvise __advice, cudaMemLocation __location) {
+  return ::cudaMemAdvise_v2(__pointer, __bytes, __advice, __location);
+}
+static inline cudaError_t cudaMemPrefetchAsync(const void* __pointer, size_t __bytes,
+    cudaMemLocation __location, unsigned __flags, cudaStream_t __stream = 0) {
+  return ::cudaMemPrefetchAsync_v2(__pointer, __bytes, __location, __flags, __stream);
+}
+template <class _T>
 static inline cudaError_t cudaMallocManaged(_T** __result, size_t __bytes, unsigned __flags =
     cudaMemAttachGlobal) {
   return ::cudaMallocManaged((void**)__result, __bytes, __flags);
@@ -87,6 +105,19 @@ static inline cudaError_t cudaLaunchCooperativeKernel(_T* __kernel, dim3 __grid,
     void** __args, size_t __shared = 0, cudaStream_t __stream = 0) {
   return ::cudaLaunchCooperativeKernel((const void*)__kernel, __grid, __block, __args, __shared,
       __stream);
+}
+template <class... _Expected, class... _Given>
+static inline cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* __config,
+    void (*__kernel)(_Expected...), _Given&&... __given) {
+  // The call converts each argument to its parameter's type.
+  return [&](_Expected... __values) {
+    void* __args[] = {(void*)__builtin_addressof(__values)..., nullptr};
+    return ::cudaLaunchKernelExC(__config, (const void*)__kernel, __args);
+  }(static_cast<_Given&&>(__given)...);
+}
+template <class _T>
+static inline cudaError_t cudaGetKernel(cudaKernel_t* __result, _T* __kernel) {
+  return ::cudaGetKernel(__result, (const void*)__kernel);
 }
 template <class _T>
 static inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* __result, _T* __kernel) {

@@ -1,5 +1,0 @@
-//! Prints `cuda.h`.
-
-fn main() {
-    print!("{}", vgpu_cuda::header::render());
-}
