@@ -107,7 +107,8 @@ pub fn render() -> String {
     }
     let all: Vec<_> = records().collect();
     for record in records().filter(|record| record.is_named()) {
-        let (keyword, name, body) = (record.keyword, record.name, record.body(&all, &str::to_owned));
+        let (keyword, name, body) =
+            (record.keyword, record.name, record.body(&all, &str::to_owned));
         let item = format!("typedef {keyword} {name}_st {body} {name};");
         lines.push(match name {
             // The runtime API's headers declare it too.

@@ -93,7 +93,11 @@ pub(crate) fn texel_bytes(array: CUarray) -> Result<usize> {
     channels(array).map(|bits| (bits.x + bits.y + bits.z + bits.w) as usize / 8)
 }
 
-fn describe(channels: cudaChannelFormatDesc, extent: cudaExtent, Flags: c_uint) -> Result<CUDA_ARRAY3D_DESCRIPTOR> {
+fn describe(
+    channels: cudaChannelFormatDesc,
+    extent: cudaExtent,
+    Flags: c_uint,
+) -> Result<CUDA_ARRAY3D_DESCRIPTOR> {
     let (Format, NumChannels) = channels.format()?;
     let cudaExtent { width: Width, height: Height, depth: Depth } = extent;
     Ok(CUDA_ARRAY3D_DESCRIPTOR { Width, Height, Depth, Format, NumChannels, Flags })

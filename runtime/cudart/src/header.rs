@@ -105,7 +105,8 @@ fn types_header() -> String {
     for (name, value) in types::DEFINES {
         text += &format!("#define {name} {value}\n");
     }
-    let own = [error::ENUMS, types::ENUMS, properties::ENUMS, array::ENUMS, texture::ENUMS].concat();
+    let own =
+        [error::ENUMS, types::ENUMS, properties::ENUMS, array::ENUMS, texture::ENUMS].concat();
     for (name, values) in own.into_iter().chain(twins::ENUMS.iter().map(|twin| twin.0)) {
         let values: Vec<_> =
             values.iter().map(|(name, value)| format!("  {name} = {value}")).collect();
@@ -115,10 +116,12 @@ fn types_header() -> String {
     for (_, _, typedef) in types::TYPEDEFS {
         text += &format!("typedef {typedef};\n");
     }
-    let own = [types::RECORDS, properties::RECORDS, array::RECORDS, texture::RECORDS, node::RECORDS];
+    let own =
+        [types::RECORDS, properties::RECORDS, array::RECORDS, texture::RECORDS, node::RECORDS];
     let own = own.into_iter().flatten();
     let all: Vec<&Record> = vgpu_cuda::header::records().chain(own.clone()).collect();
-    let twins = twins::RECORDS.iter().map(|(_, twin)| *all.iter().find(|r| r.name == *twin).unwrap());
+    let twins =
+        twins::RECORDS.iter().map(|(_, twin)| *all.iter().find(|r| r.name == *twin).unwrap());
     for record in twins.chain(own.filter(|record| record.is_named())) {
         let (keyword, name) = (record.keyword, rename(record.name));
         // The one field that differs in one structure only.

@@ -13,7 +13,8 @@ unsafe fn entry_point(
     status: *mut CUdriverProcAddressQueryResult,
 ) -> Result {
     let per_thread = flags == 0 && !resolve(null_mut()).is_null();
-    let flags = if per_thread { CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM.0.into() } else { flags };
+    let flags =
+        if per_thread { CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM.0.into() } else { flags };
     // SAFETY: the caller's promise.
     unsafe { driver()?.cuGetProcAddress_v2(name, function, version, flags, status) }
 }

@@ -44,7 +44,12 @@ fn launch(p: cudaKernelNodeParams) -> Result<CUDA_KERNEL_NODE_PARAMS> {
     })
 }
 
-fn line(to: *mut c_void, from: *const c_void, bytes: usize, kind: cudaMemcpyKind) -> Result<CUDA_MEMCPY3D> {
+fn line(
+    to: *mut c_void,
+    from: *const c_void,
+    bytes: usize,
+    kind: cudaMemcpyKind,
+) -> Result<CUDA_MEMCPY3D> {
     let extent = cudaExtent { width: bytes, height: 1, depth: 1 };
     plan(Side::memory(to, 0), Side::memory(from, 0), extent, kind)
 }
@@ -81,7 +86,8 @@ unsafe fn general(
     // SAFETY: the caller's promise. The two structures agree, apart from what is converted here.
     unsafe {
         let given = given.as_mut().ok_or(cudaErrorInvalidValue)?;
-        let (mut params, own) = (std::mem::transmute::<_, CUgraphNodeParams>(*given), &mut given.anonymous);
+        let (mut params, own) =
+            (std::mem::transmute::<_, CUgraphNodeParams>(*given), &mut given.anonymous);
         match params.r#type {
             CU_GRAPH_NODE_TYPE_KERNEL => params.anonymous.kernel = launch(own.kernel)?,
             CU_GRAPH_NODE_TYPE_MEMSET => params.anonymous.memset.ctx = context,

@@ -108,7 +108,8 @@ pub(crate) fn kernel(address: *const c_void) -> Result<CUfunction> {
 /// The inverse of [`kernel`].
 pub(crate) fn stub_of(function: CUfunction) -> Option<*mut c_void> {
     let registry = registry();
-    let (&(_, stub), _) = registry.kernels.iter().find(|(_, known)| **known == function as usize)?;
+    let (&(_, stub), _) =
+        registry.kernels.iter().find(|(_, known)| **known == function as usize)?;
     Some(stub as *mut c_void)
 }
 

@@ -64,7 +64,9 @@ fn resource_to_driver(given: cudaResourceDesc) -> Result<CUDA_RESOURCE_DESC> {
     unsafe {
         match given.resType {
             CU_RESOURCE_TYPE_ARRAY => to.res.array.hArray = given.res.array.array,
-            CU_RESOURCE_TYPE_MIPMAPPED_ARRAY => to.res.mipmap.hMipmappedArray = given.res.mipmap.mipmap,
+            CU_RESOURCE_TYPE_MIPMAPPED_ARRAY => {
+                to.res.mipmap.hMipmappedArray = given.res.mipmap.mipmap
+            }
             CU_RESOURCE_TYPE_LINEAR => {
                 let (format, channels) = given.res.linear.desc.format()?;
                 to.res.linear = carry!(LinearResource, given.res.linear, [devPtr sizeInBytes],
@@ -89,11 +91,16 @@ fn resource_from_driver(found: CUDA_RESOURCE_DESC) -> Result<cudaResourceDesc> {
         let channels = || cudaChannelFormatDesc::new(line.format, line.numChannels);
         match found.resType {
             CU_RESOURCE_TYPE_ARRAY => to.res.array.array = found.res.array.hArray,
-            CU_RESOURCE_TYPE_MIPMAPPED_ARRAY => to.res.mipmap.mipmap = found.res.mipmap.hMipmappedArray,
+            CU_RESOURCE_TYPE_MIPMAPPED_ARRAY => {
+                to.res.mipmap.mipmap = found.res.mipmap.hMipmappedArray
+            }
             CU_RESOURCE_TYPE_LINEAR => {
                 to.res.linear = carry!(InLine, line, [devPtr sizeInBytes], desc: channels()?);
             }
-            _ => to.res.pitch2D = carry!(InRows, rows, [devPtr width height pitchInBytes], desc: channels()?),
+            _ => {
+                to.res.pitch2D =
+                    carry!(InRows, rows, [devPtr width height pitchInBytes], desc: channels()?)
+            }
         }
     }
     Ok(to)

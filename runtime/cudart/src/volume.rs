@@ -38,7 +38,12 @@ impl Side {
 }
 
 /// The extent's width is in bytes.
-pub(crate) fn plan(to: Side, from: Side, extent: cudaExtent, kind: cudaMemcpyKind) -> Result<CUDA_MEMCPY3D> {
+pub(crate) fn plan(
+    to: Side,
+    from: Side,
+    extent: cudaExtent,
+    kind: cudaMemcpyKind,
+) -> Result<CUDA_MEMCPY3D> {
     let (source, target) = sides(kind)?;
     Ok(CUDA_MEMCPY3D {
         srcMemoryType: from.kind(source, extent)?,
@@ -94,8 +99,10 @@ pub(crate) fn from_driver(c: CUDA_MEMCPY3D) -> Result<cudaMemcpy3DParms> {
         };
         (array, cudaPitchedPtr { ptr, pitch, xsize: c.WidthInBytes, ysize })
     };
-    let (srcArray, srcPtr) = side(c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcPitch, c.srcHeight);
-    let (dstArray, dstPtr) = side(c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstPitch, c.dstHeight);
+    let (srcArray, srcPtr) =
+        side(c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcPitch, c.srcHeight);
+    let (dstArray, dstPtr) =
+        side(c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstPitch, c.dstHeight);
     let [to_unit, from_unit, unit] = units(dstArray, srcArray)?;
     let kind = match (c.srcMemoryType, c.dstMemoryType) {
         (CU_MEMORYTYPE_UNIFIED, _) | (_, CU_MEMORYTYPE_UNIFIED) => cudaMemcpyDefault,
@@ -129,15 +136,24 @@ unsafe fn submit(copy: CUDA_MEMCPY3D, queue: Queue) -> Result {
 }
 
 unsafe fn between_devices(p: cudaMemcpy3DPeerParms, queue: Queue) -> Result {
-    let cudaMemcpy3DPeerParms { srcArray, srcPos, srcPtr, dstArray, dstPos, dstPtr, extent, .. } = p;
+    let cudaMemcpy3DPeerParms {
+        srcArray, srcPos, srcPtr, dstArray, dstPos, dstPtr, extent, ..
+    } = p;
     primary(p.srcDevice).and(primary(p.dstDevice))?;
     let kind = cudaMemcpyDefault;
-    let copy = cudaMemcpy3DParms { srcArray, srcPos, srcPtr, dstArray, dstPos, dstPtr, extent, kind };
+    let copy =
+        cudaMemcpy3DParms { srcArray, srcPos, srcPtr, dstArray, dstPos, dstPtr, extent, kind };
     // SAFETY: the caller's promise. An address says which device it is on.
     unsafe { submit(to_driver(copy)?, queue) }
 }
 
-unsafe fn rows(to: Side, from: Side, [width, height]: [usize; 2], kind: cudaMemcpyKind, queue: Queue) -> Result {
+unsafe fn rows(
+    to: Side,
+    from: Side,
+    [width, height]: [usize; 2],
+    kind: cudaMemcpyKind,
+    queue: Queue,
+) -> Result {
     // SAFETY: the caller's promise.
     unsafe { submit(plan(to, from, cudaExtent { width, height, depth: 1 }, kind)?, queue) }
 }

@@ -208,7 +208,11 @@ pub unsafe fn copied<T: Copy>(first: *const T, count: usize) -> Result<Vec<T>> {
 /// # Safety
 ///
 /// `first` is null or the start of `count` items.
-pub unsafe fn give_items<T>(first: *mut T, count: c_uint, values: impl Iterator<Item = T>) -> Result {
+pub unsafe fn give_items<T>(
+    first: *mut T,
+    count: c_uint,
+    values: impl Iterator<Item = T>,
+) -> Result {
     // SAFETY: passed on to the caller.
     unsafe { items(first, count) }?.iter_mut().zip(values).for_each(|(item, value)| *item = value);
     Ok(())

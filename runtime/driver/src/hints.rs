@@ -30,7 +30,8 @@ impl Hints {
 
     pub fn is_cooperative(&self) -> bool {
         // SAFETY: the attribute says which member is set.
-        self.get(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).is_ok_and(|value| unsafe { value.cooperative } != 0)
+        self.get(CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            .is_ok_and(|value| unsafe { value.cooperative } != 0)
     }
 }
 
@@ -49,7 +50,9 @@ pub fn check(id: CUlaunchAttributeID, value: &CUlaunchAttributeValue) -> Result 
             {
                 Err(unsupported("a node that kernels update"))
             }
-            _ if id.0 > CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT.0 => Err(INVALID_VALUE),
+            _ if id.0 > CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT.0 => {
+                Err(INVALID_VALUE)
+            }
             _ => Ok(()),
         }
     }

@@ -1,5 +1,5 @@
 /* The CUDA driver API, as vGPU's libcuda.so.1 serves it.
- * Generated: cargo run -p vgpu-cuda --example header > runtime/toolkit/include/cuda.h */
+ * Generated: VGPU_REGENERATE=1 cargo test -p vgpu-cudart */
 #ifndef __cuda_cuda_h__
 #define __cuda_cuda_h__
 
@@ -18,6 +18,10 @@ typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef uint32_t cuuint32_t;
 typedef uint64_t cuuint64_t;
+typedef unsigned long long CUtexObject;
+typedef unsigned long long CUsurfObject;
+typedef unsigned long long CUmemGenericAllocationHandle;
+typedef cuuint64_t CUgraphConditionalHandle;
 
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
@@ -25,6 +29,18 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUarray_st *CUarray;
+typedef struct CUmipmappedArray_st *CUmipmappedArray;
+typedef struct CUlib_st *CUlibrary;
+typedef struct CUkern_st *CUkernel;
+typedef struct CUlinkState_st *CUlinkState;
+typedef struct CUmemPoolHandle_st *CUmemoryPool;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
+typedef struct CUgraphDeviceUpdatableNode_st *CUgraphDeviceNode;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct CUgreenCtx_st *CUgreenCtx;
+typedef struct CUdevResourceDesc_st *CUdevResourceDesc;
+typedef struct CUuserObject_st *CUuserObject;
 #define CUDA_VERSION (12080)
 #define CU_DEVICE_CPU (-1)
 #define CU_DEVICE_INVALID (-2)
@@ -40,6 +56,18 @@ typedef struct CUarray_st *CUarray;
 #define CU_MEMHOSTREGISTER_DEVICEMAP (2)
 #define CU_MEMHOSTREGISTER_IOMEMORY (4)
 #define CU_MEMHOSTREGISTER_READ_ONLY (8)
+#define CUDA_ARRAY3D_LAYERED (1)
+#define CUDA_ARRAY3D_SURFACE_LDST (2)
+#define CUDA_ARRAY3D_CUBEMAP (4)
+#define CUDA_ARRAY3D_TEXTURE_GATHER (8)
+#define CU_TRSF_READ_AS_INTEGER (1)
+#define CU_TRSF_NORMALIZED_COORDINATES (2)
+#define CU_TRSF_SRGB (16)
+#define CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION (32)
+#define CU_TRSF_SEAMLESS_CUBEMAP (64)
+#define CU_GRAPH_COND_ASSIGN_DEFAULT (1)
+#define CU_GREEN_CTX_DEFAULT_STREAM (1)
+#define CU_IPC_HANDLE_SIZE (64)
 
 typedef enum CUresult_enum {
   CUDA_SUCCESS = 0,
@@ -238,8 +266,88 @@ typedef enum CUjit_option_enum {
   CU_JIT_GENERATE_DEBUG_INFO = 11,
   CU_JIT_LOG_VERBOSE = 12,
   CU_JIT_GENERATE_LINE_INFO = 13,
-  CU_JIT_CACHE_MODE = 14
+  CU_JIT_CACHE_MODE = 14,
+  CU_JIT_NEW_SM3X_OPT = 15,
+  CU_JIT_FAST_COMPILE = 16,
+  CU_JIT_GLOBAL_SYMBOL_NAMES = 17,
+  CU_JIT_GLOBAL_SYMBOL_ADDRESSES = 18,
+  CU_JIT_GLOBAL_SYMBOL_COUNT = 19,
+  CU_JIT_LTO = 20,
+  CU_JIT_FTZ = 21,
+  CU_JIT_PREC_DIV = 22,
+  CU_JIT_PREC_SQRT = 23,
+  CU_JIT_FMA = 24,
+  CU_JIT_REFERENCED_KERNEL_NAMES = 25,
+  CU_JIT_REFERENCED_KERNEL_COUNT = 26,
+  CU_JIT_REFERENCED_VARIABLE_NAMES = 27,
+  CU_JIT_REFERENCED_VARIABLE_COUNT = 28,
+  CU_JIT_OPTIMIZE_UNUSED_DEVICE_VARIABLES = 29,
+  CU_JIT_POSITION_INDEPENDENT_CODE = 30,
+  CU_JIT_MIN_CTA_PER_SM = 31,
+  CU_JIT_MAX_THREADS_PER_BLOCK = 32,
+  CU_JIT_OVERRIDE_DIRECTIVE_VALUES = 33,
+  CU_JIT_NUM_OPTIONS = 34
 } CUjit_option;
+
+typedef enum CUjit_target_enum {
+  CU_TARGET_COMPUTE_30 = 30,
+  CU_TARGET_COMPUTE_32 = 32,
+  CU_TARGET_COMPUTE_35 = 35,
+  CU_TARGET_COMPUTE_37 = 37,
+  CU_TARGET_COMPUTE_50 = 50,
+  CU_TARGET_COMPUTE_52 = 52,
+  CU_TARGET_COMPUTE_53 = 53,
+  CU_TARGET_COMPUTE_60 = 60,
+  CU_TARGET_COMPUTE_61 = 61,
+  CU_TARGET_COMPUTE_62 = 62,
+  CU_TARGET_COMPUTE_70 = 70,
+  CU_TARGET_COMPUTE_72 = 72,
+  CU_TARGET_COMPUTE_75 = 75,
+  CU_TARGET_COMPUTE_80 = 80,
+  CU_TARGET_COMPUTE_86 = 86,
+  CU_TARGET_COMPUTE_87 = 87,
+  CU_TARGET_COMPUTE_89 = 89,
+  CU_TARGET_COMPUTE_90 = 90,
+  CU_TARGET_COMPUTE_100 = 100,
+  CU_TARGET_COMPUTE_101 = 101,
+  CU_TARGET_COMPUTE_120 = 120,
+  CU_TARGET_COMPUTE_90A = 65626,
+  CU_TARGET_COMPUTE_100A = 65636,
+  CU_TARGET_COMPUTE_101A = 65637,
+  CU_TARGET_COMPUTE_120A = 65656
+} CUjit_target;
+
+typedef enum CUjit_fallback_enum {
+  CU_PREFER_PTX = 0,
+  CU_PREFER_BINARY = 1
+} CUjit_fallback;
+
+typedef enum CUjit_cacheMode_enum {
+  CU_JIT_CACHE_OPTION_NONE = 0,
+  CU_JIT_CACHE_OPTION_CG = 1,
+  CU_JIT_CACHE_OPTION_CA = 2
+} CUjit_cacheMode;
+
+typedef enum CUjitInputType_enum {
+  CU_JIT_INPUT_CUBIN = 0,
+  CU_JIT_INPUT_PTX = 1,
+  CU_JIT_INPUT_FATBINARY = 2,
+  CU_JIT_INPUT_OBJECT = 3,
+  CU_JIT_INPUT_LIBRARY = 4,
+  CU_JIT_INPUT_NVVM = 5,
+  CU_JIT_NUM_INPUT_TYPES = 6
+} CUjitInputType;
+
+typedef enum CUlibraryOption_enum {
+  CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE = 0,
+  CU_LIBRARY_BINARY_IS_PRESERVED = 1,
+  CU_LIBRARY_NUM_OPTIONS = 2
+} CUlibraryOption;
+
+typedef enum CUfunctionLoadingState_enum {
+  CU_FUNCTION_LOADING_STATE_UNLOADED = 0,
+  CU_FUNCTION_LOADING_STATE_LOADED = 1
+} CUfunctionLoadingState;
 
 typedef enum CUmoduleLoadingMode_enum {
   CU_MODULE_EAGER_LOADING = 1,
@@ -444,8 +552,348 @@ typedef enum CUpointer_attribute_enum {
   CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE = 10,
   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
   CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
-  CU_POINTER_ATTRIBUTE_MAPPED = 13
+  CU_POINTER_ATTRIBUTE_MAPPED = 13,
+  CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES = 14,
+  CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE = 15,
+  CU_POINTER_ATTRIBUTE_ACCESS_FLAGS = 16,
+  CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17,
+  CU_POINTER_ATTRIBUTE_MAPPING_SIZE = 18,
+  CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR = 19,
+  CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID = 20,
+  CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE = 21
 } CUpointer_attribute;
+
+typedef enum CUarray_format_enum {
+  CU_AD_FORMAT_UNSIGNED_INT8 = 1,
+  CU_AD_FORMAT_UNSIGNED_INT16 = 2,
+  CU_AD_FORMAT_UNSIGNED_INT32 = 3,
+  CU_AD_FORMAT_SIGNED_INT8 = 8,
+  CU_AD_FORMAT_SIGNED_INT16 = 9,
+  CU_AD_FORMAT_SIGNED_INT32 = 10,
+  CU_AD_FORMAT_HALF = 16,
+  CU_AD_FORMAT_FLOAT = 32,
+  CU_AD_FORMAT_NV12 = 176,
+  CU_AD_FORMAT_UNORM_INT8X1 = 192,
+  CU_AD_FORMAT_UNORM_INT8X2 = 193,
+  CU_AD_FORMAT_UNORM_INT8X4 = 194,
+  CU_AD_FORMAT_UNORM_INT16X1 = 195,
+  CU_AD_FORMAT_UNORM_INT16X2 = 196,
+  CU_AD_FORMAT_UNORM_INT16X4 = 197,
+  CU_AD_FORMAT_SNORM_INT8X1 = 198,
+  CU_AD_FORMAT_SNORM_INT8X2 = 199,
+  CU_AD_FORMAT_SNORM_INT8X4 = 200,
+  CU_AD_FORMAT_SNORM_INT16X1 = 201,
+  CU_AD_FORMAT_SNORM_INT16X2 = 202,
+  CU_AD_FORMAT_SNORM_INT16X4 = 203,
+  CU_AD_FORMAT_BC1_UNORM = 145,
+  CU_AD_FORMAT_BC1_UNORM_SRGB = 146,
+  CU_AD_FORMAT_BC2_UNORM = 147,
+  CU_AD_FORMAT_BC2_UNORM_SRGB = 148,
+  CU_AD_FORMAT_BC3_UNORM = 149,
+  CU_AD_FORMAT_BC3_UNORM_SRGB = 150,
+  CU_AD_FORMAT_BC4_UNORM = 151,
+  CU_AD_FORMAT_BC4_SNORM = 152,
+  CU_AD_FORMAT_BC5_UNORM = 153,
+  CU_AD_FORMAT_BC5_SNORM = 154,
+  CU_AD_FORMAT_BC6H_UF16 = 155,
+  CU_AD_FORMAT_BC6H_SF16 = 156,
+  CU_AD_FORMAT_BC7_UNORM = 157,
+  CU_AD_FORMAT_BC7_UNORM_SRGB = 158
+} CUarray_format;
+
+typedef enum CUarray_cubemap_face_enum {
+  CU_CUBEMAP_FACE_POSITIVE_X = 0,
+  CU_CUBEMAP_FACE_NEGATIVE_X = 1,
+  CU_CUBEMAP_FACE_POSITIVE_Y = 2,
+  CU_CUBEMAP_FACE_NEGATIVE_Y = 3,
+  CU_CUBEMAP_FACE_POSITIVE_Z = 4,
+  CU_CUBEMAP_FACE_NEGATIVE_Z = 5
+} CUarray_cubemap_face;
+
+typedef enum CUaddress_mode_enum {
+  CU_TR_ADDRESS_MODE_WRAP = 0,
+  CU_TR_ADDRESS_MODE_CLAMP = 1,
+  CU_TR_ADDRESS_MODE_MIRROR = 2,
+  CU_TR_ADDRESS_MODE_BORDER = 3
+} CUaddress_mode;
+
+typedef enum CUfilter_mode_enum {
+  CU_TR_FILTER_MODE_POINT = 0,
+  CU_TR_FILTER_MODE_LINEAR = 1
+} CUfilter_mode;
+
+typedef enum CUresourcetype_enum {
+  CU_RESOURCE_TYPE_ARRAY = 0,
+  CU_RESOURCE_TYPE_MIPMAPPED_ARRAY = 1,
+  CU_RESOURCE_TYPE_LINEAR = 2,
+  CU_RESOURCE_TYPE_PITCH2D = 3
+} CUresourcetype;
+
+typedef enum CUresourceViewFormat_enum {
+  CU_RES_VIEW_FORMAT_NONE = 0,
+  CU_RES_VIEW_FORMAT_UINT_1X8 = 1,
+  CU_RES_VIEW_FORMAT_UINT_2X8 = 2,
+  CU_RES_VIEW_FORMAT_UINT_4X8 = 3,
+  CU_RES_VIEW_FORMAT_SINT_1X8 = 4,
+  CU_RES_VIEW_FORMAT_SINT_2X8 = 5,
+  CU_RES_VIEW_FORMAT_SINT_4X8 = 6,
+  CU_RES_VIEW_FORMAT_UINT_1X16 = 7,
+  CU_RES_VIEW_FORMAT_UINT_2X16 = 8,
+  CU_RES_VIEW_FORMAT_UINT_4X16 = 9,
+  CU_RES_VIEW_FORMAT_SINT_1X16 = 10,
+  CU_RES_VIEW_FORMAT_SINT_2X16 = 11,
+  CU_RES_VIEW_FORMAT_SINT_4X16 = 12,
+  CU_RES_VIEW_FORMAT_UINT_1X32 = 13,
+  CU_RES_VIEW_FORMAT_UINT_2X32 = 14,
+  CU_RES_VIEW_FORMAT_UINT_4X32 = 15,
+  CU_RES_VIEW_FORMAT_SINT_1X32 = 16,
+  CU_RES_VIEW_FORMAT_SINT_2X32 = 17,
+  CU_RES_VIEW_FORMAT_SINT_4X32 = 18,
+  CU_RES_VIEW_FORMAT_FLOAT_1X16 = 19,
+  CU_RES_VIEW_FORMAT_FLOAT_2X16 = 20,
+  CU_RES_VIEW_FORMAT_FLOAT_4X16 = 21,
+  CU_RES_VIEW_FORMAT_FLOAT_1X32 = 22,
+  CU_RES_VIEW_FORMAT_FLOAT_2X32 = 23,
+  CU_RES_VIEW_FORMAT_FLOAT_4X32 = 24,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC1 = 25,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC2 = 26,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC3 = 27,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC4 = 28,
+  CU_RES_VIEW_FORMAT_SIGNED_BC4 = 29,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC5 = 30,
+  CU_RES_VIEW_FORMAT_SIGNED_BC5 = 31,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC6H = 32,
+  CU_RES_VIEW_FORMAT_SIGNED_BC6H = 33,
+  CU_RES_VIEW_FORMAT_UNSIGNED_BC7 = 34
+} CUresourceViewFormat;
+
+typedef enum CUmemAllocationType_enum {
+  CU_MEM_ALLOCATION_TYPE_INVALID = 0,
+  CU_MEM_ALLOCATION_TYPE_PINNED = 1
+} CUmemAllocationType;
+
+typedef enum CUmemAllocationHandleType_enum {
+  CU_MEM_HANDLE_TYPE_NONE = 0,
+  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1,
+  CU_MEM_HANDLE_TYPE_WIN32 = 2,
+  CU_MEM_HANDLE_TYPE_WIN32_KMT = 4,
+  CU_MEM_HANDLE_TYPE_FABRIC = 8
+} CUmemAllocationHandleType;
+
+typedef enum CUmemAllocationCompType_enum {
+  CU_MEM_ALLOCATION_COMP_NONE = 0,
+  CU_MEM_ALLOCATION_COMP_GENERIC = 1
+} CUmemAllocationCompType;
+
+typedef enum CUmemAllocationGranularity_flags_enum {
+  CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0,
+  CU_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1
+} CUmemAllocationGranularity_flags;
+
+typedef enum CUmemLocationType_enum {
+  CU_MEM_LOCATION_TYPE_INVALID = 0,
+  CU_MEM_LOCATION_TYPE_DEVICE = 1,
+  CU_MEM_LOCATION_TYPE_HOST = 2,
+  CU_MEM_LOCATION_TYPE_HOST_NUMA = 3,
+  CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT = 4
+} CUmemLocationType;
+
+typedef enum CUmemAccess_flags_enum {
+  CU_MEM_ACCESS_FLAGS_PROT_NONE = 0,
+  CU_MEM_ACCESS_FLAGS_PROT_READ = 1,
+  CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
+} CUmemAccess_flags;
+
+typedef enum CUmemPool_attribute_enum {
+  CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1,
+  CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2,
+  CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES = 3,
+  CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4,
+  CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT = 5,
+  CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH = 6,
+  CU_MEMPOOL_ATTR_USED_MEM_CURRENT = 7,
+  CU_MEMPOOL_ATTR_USED_MEM_HIGH = 8
+} CUmemPool_attribute;
+
+typedef enum CUipcMem_flags_enum {
+  CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1
+} CUipcMem_flags;
+
+typedef enum CUdevice_P2PAttribute_enum {
+  CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK = 1,
+  CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2,
+  CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED = 3,
+  CU_DEVICE_P2P_ATTRIBUTE_ACCESS_ACCESS_SUPPORTED = 4
+} CUdevice_P2PAttribute;
+
+typedef enum CUlaunchAttributeID_enum {
+  CU_LAUNCH_ATTRIBUTE_IGNORE = 0,
+  CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW = 1,
+  CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
+  CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY = 3,
+  CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+  CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE = 5,
+  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT = 7,
+  CU_LAUNCH_ATTRIBUTE_PRIORITY = 8,
+  CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP = 9,
+  CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN = 10,
+  CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION = 11,
+  CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12,
+  CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13,
+  CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 14
+} CUlaunchAttributeID;
+
+typedef enum CUaccessProperty_enum {
+  CU_ACCESS_PROPERTY_NORMAL = 0,
+  CU_ACCESS_PROPERTY_STREAMING = 1,
+  CU_ACCESS_PROPERTY_PERSISTING = 2
+} CUaccessProperty;
+
+typedef enum CUsynchronizationPolicy_enum {
+  CU_SYNC_POLICY_AUTO = 1,
+  CU_SYNC_POLICY_SPIN = 2,
+  CU_SYNC_POLICY_YIELD = 3,
+  CU_SYNC_POLICY_BLOCKING_SYNC = 4
+} CUsynchronizationPolicy;
+
+typedef enum CUclusterSchedulingPolicy_enum {
+  CU_CLUSTER_SCHEDULING_POLICY_DEFAULT = 0,
+  CU_CLUSTER_SCHEDULING_POLICY_SPREAD = 1,
+  CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING = 2
+} CUclusterSchedulingPolicy;
+
+typedef enum CUlaunchMemSyncDomain_enum {
+  CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT = 0,
+  CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE = 1
+} CUlaunchMemSyncDomain;
+
+typedef enum CUstreamBatchMemOpType_enum {
+  CU_STREAM_MEM_OP_WAIT_VALUE_32 = 1,
+  CU_STREAM_MEM_OP_WRITE_VALUE_32 = 2,
+  CU_STREAM_MEM_OP_WAIT_VALUE_64 = 4,
+  CU_STREAM_MEM_OP_WRITE_VALUE_64 = 5,
+  CU_STREAM_MEM_OP_BARRIER = 6,
+  CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES = 3
+} CUstreamBatchMemOpType;
+
+typedef enum CUstreamWaitValue_flags_enum {
+  CU_STREAM_WAIT_VALUE_GEQ = 0,
+  CU_STREAM_WAIT_VALUE_EQ = 1,
+  CU_STREAM_WAIT_VALUE_AND = 2,
+  CU_STREAM_WAIT_VALUE_NOR = 3,
+  CU_STREAM_WAIT_VALUE_FLUSH = 1073741824
+} CUstreamWaitValue_flags;
+
+typedef enum CUstreamWriteValue_flags_enum {
+  CU_STREAM_WRITE_VALUE_DEFAULT = 0,
+  CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER = 1
+} CUstreamWriteValue_flags;
+
+typedef enum CUgraphNodeType_enum {
+  CU_GRAPH_NODE_TYPE_KERNEL = 0,
+  CU_GRAPH_NODE_TYPE_MEMCPY = 1,
+  CU_GRAPH_NODE_TYPE_MEMSET = 2,
+  CU_GRAPH_NODE_TYPE_HOST = 3,
+  CU_GRAPH_NODE_TYPE_GRAPH = 4,
+  CU_GRAPH_NODE_TYPE_EMPTY = 5,
+  CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6,
+  CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7,
+  CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL = 8,
+  CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT = 9,
+  CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
+  CU_GRAPH_NODE_TYPE_MEM_FREE = 11,
+  CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12,
+  CU_GRAPH_NODE_TYPE_CONDITIONAL = 13
+} CUgraphNodeType;
+
+typedef enum CUgraphDependencyType_enum {
+  CU_GRAPH_DEPENDENCY_TYPE_DEFAULT = 0,
+  CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1
+} CUgraphDependencyType;
+
+typedef enum CUgraphConditionalNodeType_enum {
+  CU_GRAPH_COND_TYPE_IF = 0,
+  CU_GRAPH_COND_TYPE_WHILE = 1,
+  CU_GRAPH_COND_TYPE_SWITCH = 2
+} CUgraphConditionalNodeType;
+
+typedef enum CUgraphInstantiate_flags_enum {
+  CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1,
+  CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD = 2,
+  CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH = 4,
+  CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
+} CUgraphInstantiate_flags;
+
+typedef enum CUgraphInstantiateResult_enum {
+  CUDA_GRAPH_INSTANTIATE_SUCCESS = 0,
+  CUDA_GRAPH_INSTANTIATE_ERROR = 1,
+  CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE = 2,
+  CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED = 3,
+  CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED = 4,
+  CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED = 5
+} CUgraphInstantiateResult;
+
+typedef enum CUgraphExecUpdateResult_enum {
+  CU_GRAPH_EXEC_UPDATE_SUCCESS = 0,
+  CU_GRAPH_EXEC_UPDATE_ERROR = 1,
+  CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED = 2,
+  CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED = 3,
+  CU_GRAPH_EXEC_UPDATE_ERROR_FUNCTION_CHANGED = 4,
+  CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED = 5,
+  CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED = 6,
+  CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE = 7,
+  CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED = 8
+} CUgraphExecUpdateResult;
+
+typedef enum CUgraphMem_attribute_enum {
+  CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT = 0,
+  CU_GRAPH_MEM_ATTR_USED_MEM_HIGH = 1,
+  CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT = 2,
+  CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH = 3
+} CUgraphMem_attribute;
+
+typedef enum CUgraphDebugDot_flags_enum {
+  CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE = 1,
+  CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES = 2,
+  CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS = 4,
+  CU_GRAPH_DEBUG_DOT_FLAGS_MEMCPY_NODE_PARAMS = 8,
+  CU_GRAPH_DEBUG_DOT_FLAGS_MEMSET_NODE_PARAMS = 16,
+  CU_GRAPH_DEBUG_DOT_FLAGS_HOST_NODE_PARAMS = 32,
+  CU_GRAPH_DEBUG_DOT_FLAGS_EVENT_NODE_PARAMS = 64,
+  CU_GRAPH_DEBUG_DOT_FLAGS_EXT_SEMAS_SIGNAL_NODE_PARAMS = 128,
+  CU_GRAPH_DEBUG_DOT_FLAGS_EXT_SEMAS_WAIT_NODE_PARAMS = 256,
+  CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_ATTRIBUTES = 512,
+  CU_GRAPH_DEBUG_DOT_FLAGS_HANDLES = 1024,
+  CU_GRAPH_DEBUG_DOT_FLAGS_MEM_ALLOC_NODE_PARAMS = 2048,
+  CU_GRAPH_DEBUG_DOT_FLAGS_MEM_FREE_NODE_PARAMS = 4096,
+  CU_GRAPH_DEBUG_DOT_FLAGS_BATCH_MEM_OP_NODE_PARAMS = 8192,
+  CU_GRAPH_DEBUG_DOT_FLAGS_EXTRA_TOPO_INFO = 16384,
+  CU_GRAPH_DEBUG_DOT_FLAGS_CONDITIONAL_NODE_PARAMS = 32768
+} CUgraphDebugDot_flags;
+
+typedef enum CUstreamCaptureMode_enum {
+  CU_STREAM_CAPTURE_MODE_GLOBAL = 0,
+  CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
+  CU_STREAM_CAPTURE_MODE_RELAXED = 2
+} CUstreamCaptureMode;
+
+typedef enum CUstreamUpdateCaptureDependencies_flags_enum {
+  CU_STREAM_ADD_CAPTURE_DEPENDENCIES = 0,
+  CU_STREAM_SET_CAPTURE_DEPENDENCIES = 1
+} CUstreamUpdateCaptureDependencies_flags;
+
+typedef enum CUuserObject_flags_enum {
+  CU_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1
+} CUuserObject_flags;
+
+typedef enum CUuserObjectRetain_flags_enum {
+  CU_GRAPH_USER_OBJECT_MOVE = 1
+} CUuserObjectRetain_flags;
+
+typedef void (*CUhostFn)(void * /*data*/);
+typedef void (*CUstreamCallback)(CUstream /*stream*/, CUresult /*status*/, void * /*data*/);
+typedef size_t (*CUoccupancyB2DSize)(int /*block_size*/);
 
 #ifndef CU_UUID_HAS_BEEN_DEFINED
 #define CU_UUID_HAS_BEEN_DEFINED
@@ -512,9 +960,388 @@ typedef struct CUDA_MEMCPY3D_st {
   size_t Depth;
 } CUDA_MEMCPY3D;
 
-typedef void (*CUhostFn)(void * /*data*/);
-typedef void (*CUstreamCallback)(CUstream /*stream*/, CUresult /*status*/, void * /*data*/);
-typedef size_t (*CUoccupancyB2DSize)(int /*block_size*/);
+typedef struct CUDA_MEMCPY3D_PEER_st {
+  size_t srcXInBytes;
+  size_t srcY;
+  size_t srcZ;
+  size_t srcLOD;
+  CUmemorytype srcMemoryType;
+  const void *srcHost;
+  CUdeviceptr srcDevice;
+  CUarray srcArray;
+  CUcontext srcContext;
+  size_t srcPitch;
+  size_t srcHeight;
+  size_t dstXInBytes;
+  size_t dstY;
+  size_t dstZ;
+  size_t dstLOD;
+  CUmemorytype dstMemoryType;
+  void *dstHost;
+  CUdeviceptr dstDevice;
+  CUarray dstArray;
+  CUcontext dstContext;
+  size_t dstPitch;
+  size_t dstHeight;
+  size_t WidthInBytes;
+  size_t Height;
+  size_t Depth;
+} CUDA_MEMCPY3D_PEER;
+
+typedef struct CUDA_ARRAY_DESCRIPTOR_st {
+  size_t Width;
+  size_t Height;
+  CUarray_format Format;
+  unsigned int NumChannels;
+} CUDA_ARRAY_DESCRIPTOR;
+
+typedef struct CUDA_ARRAY3D_DESCRIPTOR_st {
+  size_t Width;
+  size_t Height;
+  size_t Depth;
+  CUarray_format Format;
+  unsigned int NumChannels;
+  unsigned int Flags;
+} CUDA_ARRAY3D_DESCRIPTOR;
+
+typedef struct CUDA_RESOURCE_DESC_st {
+  CUresourcetype resType;
+  union {
+    struct {
+      CUarray hArray;
+    } array;
+    struct {
+      CUmipmappedArray hMipmappedArray;
+    } mipmap;
+    struct {
+      CUdeviceptr devPtr;
+      CUarray_format format;
+      unsigned int numChannels;
+      size_t sizeInBytes;
+    } linear;
+    struct {
+      CUdeviceptr devPtr;
+      CUarray_format format;
+      unsigned int numChannels;
+      size_t width;
+      size_t height;
+      size_t pitchInBytes;
+    } pitch2D;
+    struct {
+      int reserved[32];
+    } reserved;
+  } res;
+  unsigned int flags;
+} CUDA_RESOURCE_DESC;
+
+typedef struct CUDA_TEXTURE_DESC_st {
+  CUaddress_mode addressMode[3];
+  CUfilter_mode filterMode;
+  unsigned int flags;
+  unsigned int maxAnisotropy;
+  CUfilter_mode mipmapFilterMode;
+  float mipmapLevelBias;
+  float minMipmapLevelClamp;
+  float maxMipmapLevelClamp;
+  float borderColor[4];
+  int reserved[12];
+} CUDA_TEXTURE_DESC;
+
+typedef struct CUDA_RESOURCE_VIEW_DESC_st {
+  CUresourceViewFormat format;
+  size_t width;
+  size_t height;
+  size_t depth;
+  unsigned int firstMipmapLevel;
+  unsigned int lastMipmapLevel;
+  unsigned int firstLayer;
+  unsigned int lastLayer;
+  unsigned int reserved[16];
+} CUDA_RESOURCE_VIEW_DESC;
+
+typedef struct CUmemLocation_st {
+  CUmemLocationType type;
+  int id;
+} CUmemLocation;
+
+typedef struct CUmemAccessDesc_st {
+  CUmemLocation location;
+  CUmemAccess_flags flags;
+} CUmemAccessDesc;
+
+typedef struct CUmemAllocationProp_st {
+  CUmemAllocationType type;
+  CUmemAllocationHandleType requestedHandleTypes;
+  CUmemLocation location;
+  void *win32HandleMetaData;
+  struct {
+    unsigned char compressionType;
+    unsigned char gpuDirectRDMACapable;
+    unsigned short usage;
+    unsigned char reserved[4];
+  } allocFlags;
+} CUmemAllocationProp;
+
+typedef struct CUmemPoolProps_st {
+  CUmemAllocationType allocType;
+  CUmemAllocationHandleType handleTypes;
+  CUmemLocation location;
+  void *win32SecurityAttributes;
+  size_t maxSize;
+  unsigned short usage;
+  unsigned char reserved[54];
+} CUmemPoolProps;
+
+typedef struct CUmemPoolPtrExportData_st {
+  unsigned char reserved[64];
+} CUmemPoolPtrExportData;
+
+typedef struct CUipcMemHandle_st {
+  char reserved[64];
+} CUipcMemHandle;
+
+typedef struct CUipcEventHandle_st {
+  char reserved[64];
+} CUipcEventHandle;
+
+typedef struct CUaccessPolicyWindow_st {
+  void *base_ptr;
+  size_t num_bytes;
+  float hitRatio;
+  CUaccessProperty hitProp;
+  CUaccessProperty missProp;
+} CUaccessPolicyWindow;
+
+typedef struct CUlaunchMemSyncDomainMap_st {
+  unsigned char default_;
+  unsigned char remote;
+} CUlaunchMemSyncDomainMap;
+
+typedef union CUlaunchAttributeValue_st {
+  char pad[64];
+  CUaccessPolicyWindow accessPolicyWindow;
+  int cooperative;
+  CUsynchronizationPolicy syncPolicy;
+  struct {
+    unsigned int x;
+    unsigned int y;
+    unsigned int z;
+  } clusterDim;
+  CUclusterSchedulingPolicy clusterSchedulingPolicyPreference;
+  int programmaticStreamSerializationAllowed;
+  struct {
+    CUevent event;
+    int flags;
+    int triggerAtBlockStart;
+  } programmaticEvent;
+  struct {
+    CUevent event;
+    int flags;
+  } launchCompletionEvent;
+  int priority;
+  CUlaunchMemSyncDomainMap memSyncDomainMap;
+  CUlaunchMemSyncDomain memSyncDomain;
+  struct {
+    unsigned int x;
+    unsigned int y;
+    unsigned int z;
+  } preferredClusterDim;
+  struct {
+    int deviceUpdatable;
+    CUgraphDeviceNode devNode;
+  } deviceUpdatableKernelNode;
+  unsigned int sharedMemCarveout;
+} CUlaunchAttributeValue;
+
+typedef struct CUlaunchAttribute_st {
+  CUlaunchAttributeID id;
+  char pad[4];
+  CUlaunchAttributeValue value;
+} CUlaunchAttribute;
+
+typedef struct CUlaunchConfig_st {
+  unsigned int gridDimX;
+  unsigned int gridDimY;
+  unsigned int gridDimZ;
+  unsigned int blockDimX;
+  unsigned int blockDimY;
+  unsigned int blockDimZ;
+  unsigned int sharedMemBytes;
+  CUstream hStream;
+  CUlaunchAttribute *attrs;
+  unsigned int numAttrs;
+} CUlaunchConfig;
+
+typedef union CUstreamBatchMemOpParams_st {
+  CUstreamBatchMemOpType operation;
+  struct {
+    CUstreamBatchMemOpType operation;
+    CUdeviceptr address;
+    union {
+      cuuint32_t value;
+      cuuint64_t value64;
+    };
+    unsigned int flags;
+    CUdeviceptr alias;
+  } waitValue;
+  struct {
+    CUstreamBatchMemOpType operation;
+    CUdeviceptr address;
+    union {
+      cuuint32_t value;
+      cuuint64_t value64;
+    };
+    unsigned int flags;
+    CUdeviceptr alias;
+  } writeValue;
+  struct {
+    CUstreamBatchMemOpType operation;
+    unsigned int flags;
+  } flushRemoteWrites;
+  struct {
+    CUstreamBatchMemOpType operation;
+    unsigned int flags;
+  } memoryBarrier;
+  cuuint64_t pad[6];
+} CUstreamBatchMemOpParams;
+
+typedef struct CUDA_KERNEL_NODE_PARAMS_v1_st {
+  CUfunction func;
+  unsigned int gridDimX;
+  unsigned int gridDimY;
+  unsigned int gridDimZ;
+  unsigned int blockDimX;
+  unsigned int blockDimY;
+  unsigned int blockDimZ;
+  unsigned int sharedMemBytes;
+  void **kernelParams;
+  void **extra;
+} CUDA_KERNEL_NODE_PARAMS_v1;
+
+typedef struct CUDA_KERNEL_NODE_PARAMS_st {
+  CUfunction func;
+  unsigned int gridDimX;
+  unsigned int gridDimY;
+  unsigned int gridDimZ;
+  unsigned int blockDimX;
+  unsigned int blockDimY;
+  unsigned int blockDimZ;
+  unsigned int sharedMemBytes;
+  void **kernelParams;
+  void **extra;
+  CUkernel kern;
+  CUcontext ctx;
+} CUDA_KERNEL_NODE_PARAMS;
+
+typedef struct CUDA_MEMCPY_NODE_PARAMS_st {
+  int flags;
+  int reserved;
+  CUcontext copyCtx;
+  CUDA_MEMCPY3D copyParams;
+} CUDA_MEMCPY_NODE_PARAMS;
+
+typedef struct CUDA_MEMSET_NODE_PARAMS_st {
+  CUdeviceptr dst;
+  size_t pitch;
+  unsigned int value;
+  unsigned int elementSize;
+  size_t width;
+  size_t height;
+} CUDA_MEMSET_NODE_PARAMS;
+
+typedef struct CUDA_MEMSET_NODE_PARAMS_v2_st {
+  CUdeviceptr dst;
+  size_t pitch;
+  unsigned int value;
+  unsigned int elementSize;
+  size_t width;
+  size_t height;
+  CUcontext ctx;
+} CUDA_MEMSET_NODE_PARAMS_v2;
+
+typedef struct CUDA_HOST_NODE_PARAMS_st {
+  CUhostFn fn;
+  void *userData;
+} CUDA_HOST_NODE_PARAMS;
+
+typedef struct CUDA_CHILD_GRAPH_NODE_PARAMS_st {
+  CUgraph graph;
+} CUDA_CHILD_GRAPH_NODE_PARAMS;
+
+typedef struct CUDA_EVENT_WAIT_NODE_PARAMS_st {
+  CUevent event;
+} CUDA_EVENT_WAIT_NODE_PARAMS;
+
+typedef struct CUDA_EVENT_RECORD_NODE_PARAMS_st {
+  CUevent event;
+} CUDA_EVENT_RECORD_NODE_PARAMS;
+
+typedef struct CUDA_MEM_ALLOC_NODE_PARAMS_st {
+  CUmemPoolProps poolProps;
+  const CUmemAccessDesc *accessDescs;
+  size_t accessDescCount;
+  size_t bytesize;
+  CUdeviceptr dptr;
+} CUDA_MEM_ALLOC_NODE_PARAMS;
+
+typedef struct CUDA_MEM_FREE_NODE_PARAMS_st {
+  CUdeviceptr dptr;
+} CUDA_MEM_FREE_NODE_PARAMS;
+
+typedef struct CUDA_BATCH_MEM_OP_NODE_PARAMS_st {
+  CUcontext ctx;
+  unsigned int count;
+  CUstreamBatchMemOpParams *paramArray;
+  unsigned int flags;
+} CUDA_BATCH_MEM_OP_NODE_PARAMS;
+
+typedef struct CUDA_CONDITIONAL_NODE_PARAMS_st {
+  CUgraphConditionalHandle handle;
+  CUgraphConditionalNodeType type;
+  unsigned int size;
+  CUgraph *phGraph_out;
+  CUcontext ctx;
+} CUDA_CONDITIONAL_NODE_PARAMS;
+
+typedef struct CUgraphNodeParams_st {
+  CUgraphNodeType type;
+  int reserved0[3];
+  union {
+    long long reserved1[29];
+    CUDA_KERNEL_NODE_PARAMS kernel;
+    CUDA_MEMCPY_NODE_PARAMS memcpy;
+    CUDA_MEMSET_NODE_PARAMS_v2 memset;
+    CUDA_HOST_NODE_PARAMS host;
+    CUDA_CHILD_GRAPH_NODE_PARAMS graph;
+    CUDA_EVENT_WAIT_NODE_PARAMS eventWait;
+    CUDA_EVENT_RECORD_NODE_PARAMS eventRecord;
+    CUDA_MEM_ALLOC_NODE_PARAMS alloc;
+    CUDA_MEM_FREE_NODE_PARAMS free;
+    CUDA_BATCH_MEM_OP_NODE_PARAMS memOp;
+    CUDA_CONDITIONAL_NODE_PARAMS conditional;
+  };
+  long long reserved2;
+} CUgraphNodeParams;
+
+typedef struct CUgraphEdgeData_st {
+  unsigned char from_port;
+  unsigned char to_port;
+  unsigned char type;
+  unsigned char reserved[5];
+} CUgraphEdgeData;
+
+typedef struct CUDA_GRAPH_INSTANTIATE_PARAMS_st {
+  cuuint64_t flags;
+  CUstream hUploadStream;
+  CUgraphNode hErrNode_out;
+  CUgraphInstantiateResult result_out;
+} CUDA_GRAPH_INSTANTIATE_PARAMS;
+
+typedef struct CUgraphExecUpdateResultInfo_st {
+  CUgraphExecUpdateResult result;
+  CUgraphNode errorNode;
+  CUgraphNode errorFromNode;
+} CUgraphExecUpdateResultInfo;
 
 CUresult cuInit(unsigned int /*flags*/);
 CUresult cuDriverGetVersion(int * /*version*/);
@@ -535,6 +1362,7 @@ CUresult cuDeviceGetAttribute(int * /*value*/, CUdevice_attribute /*attribute*/,
 CUresult cuDeviceComputeCapability(int * /*major*/, int * /*minor*/, CUdevice /*device*/);
 CUresult cuDeviceGetPCIBusId(char * /*id*/, int /*length*/, CUdevice /*device*/);
 CUresult cuDeviceGetByPCIBusId(CUdevice * /*device*/, const char * /*id*/);
+CUresult cuDeviceGetP2PAttribute(int * /*value*/, CUdevice_P2PAttribute /*attribute*/, CUdevice /*from_device*/, CUdevice /*to_device*/);
 CUresult cuDeviceCanAccessPeer(int * /*can*/, CUdevice /*device*/, CUdevice /*peer*/);
 CUresult cuDevicePrimaryCtxRetain(CUcontext * /*context*/, CUdevice /*device*/);
 #define cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRelease_v2
@@ -674,6 +1502,7 @@ CUresult cuStreamGetPriority(CUstream /*stream*/, int * /*priority*/);
 CUresult cuStreamGetFlags(CUstream /*stream*/, unsigned int * /*flags*/);
 CUresult cuStreamGetId(CUstream /*stream*/, unsigned long long * /*id*/);
 CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext * /*context*/);
+CUresult cuStreamGetCtx_v2(CUstream /*stream*/, CUcontext * /*context*/, CUgreenCtx * /*green*/);
 CUresult cuStreamQuery(CUstream /*stream*/);
 CUresult cuStreamSynchronize(CUstream /*stream*/);
 CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned int /*flags*/);
@@ -689,6 +1518,238 @@ CUresult cuEventQuery(CUevent /*event*/);
 CUresult cuEventSynchronize(CUevent /*event*/);
 CUresult cuEventElapsedTime(float * /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
 CUresult cuEventElapsedTime_v2(float * /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
+CUresult cuModuleGetFunctionCount(unsigned int * /*count*/, CUmodule /*module*/);
+CUresult cuModuleEnumerateFunctions(CUfunction * /*functions*/, unsigned int /*count*/, CUmodule /*module*/);
+CUresult cuFuncLoad(CUfunction /*function*/);
+CUresult cuFuncIsLoaded(CUfunctionLoadingState * /*state*/, CUfunction /*function*/);
+CUresult cuLibraryLoadData(CUlibrary * /*library*/, const void * /*image*/, CUjit_option * /*options*/, void ** /*values*/, unsigned int /*count*/, CUlibraryOption * /*library_options*/, void ** /*library_values*/, unsigned int /*library_count*/);
+CUresult cuLibraryLoadFromFile(CUlibrary * /*library*/, const char * /*path*/, CUjit_option * /*options*/, void ** /*values*/, unsigned int /*count*/, CUlibraryOption * /*library_options*/, void ** /*library_values*/, unsigned int /*library_count*/);
+CUresult cuLibraryUnload(CUlibrary /*library*/);
+CUresult cuLibraryGetModule(CUmodule * /*module*/, CUlibrary /*library*/);
+CUresult cuLibraryGetKernel(CUkernel * /*kernel*/, CUlibrary /*library*/, const char * /*name*/);
+CUresult cuLibraryGetKernelCount(unsigned int * /*count*/, CUlibrary /*library*/);
+CUresult cuLibraryEnumerateKernels(CUkernel * /*kernels*/, unsigned int /*count*/, CUlibrary /*library*/);
+CUresult cuLibraryGetGlobal(CUdeviceptr * /*address*/, size_t * /*bytes*/, CUlibrary /*library*/, const char * /*name*/);
+CUresult cuLibraryGetManaged(CUdeviceptr * /*address*/, size_t * /*bytes*/, CUlibrary /*library*/, const char * /*name*/);
+CUresult cuKernelGetFunction(CUfunction * /*function*/, CUkernel /*kernel*/);
+CUresult cuKernelGetLibrary(CUlibrary * /*library*/, CUkernel /*kernel*/);
+CUresult cuKernelGetName(const char ** /*name*/, CUkernel /*function*/);
+CUresult cuKernelGetParamInfo(CUkernel /*kernel*/, size_t /*index*/, size_t * /*offset*/, size_t * /*bytes*/);
+CUresult cuKernelGetAttribute(int * /*value*/, CUfunction_attribute /*attribute*/, CUkernel /*kernel*/, CUdevice /*device*/);
+CUresult cuKernelSetAttribute(CUfunction_attribute /*attribute*/, int /*value*/, CUkernel /*kernel*/, CUdevice /*device*/);
+CUresult cuKernelSetCacheConfig(CUkernel /*kernel*/, CUfunc_cache /*config*/, CUdevice /*device*/);
+#define cuLinkCreate cuLinkCreate_v2
+CUresult cuLinkCreate_v2(unsigned int /*count*/, CUjit_option * /*options*/, void ** /*values*/, CUlinkState * /*state*/);
+#define cuLinkAddData cuLinkAddData_v2
+CUresult cuLinkAddData_v2(CUlinkState /*state*/, CUjitInputType /*kind*/, void * /*data*/, size_t /*bytes*/, const char * /*name*/, unsigned int /*count*/, CUjit_option * /*options*/, void ** /*values*/);
+#define cuLinkAddFile cuLinkAddFile_v2
+CUresult cuLinkAddFile_v2(CUlinkState /*state*/, CUjitInputType /*kind*/, const char * /*path*/, unsigned int /*count*/, CUjit_option * /*options*/, void ** /*values*/);
+CUresult cuLinkComplete(CUlinkState /*state*/, void ** /*image*/, size_t * /*bytes*/);
+CUresult cuLinkDestroy(CUlinkState /*state*/);
+CUresult cuLaunchKernelEx(const CUlaunchConfig * /*config*/, CUfunction /*function*/, void ** /*params*/, void ** /*extra*/);
+CUresult cuStreamGetAttribute(CUstream /*stream*/, CUlaunchAttributeID /*attribute*/, CUlaunchAttributeValue * /*value*/);
+CUresult cuStreamSetAttribute(CUstream /*stream*/, CUlaunchAttributeID /*attribute*/, const CUlaunchAttributeValue * /*value*/);
+CUresult cuStreamCopyAttributes(CUstream /*to*/, CUstream /*from*/);
+CUresult cuStreamGetDevice(CUstream /*stream*/, CUdevice * /*device*/);
+CUresult cuCtxResetPersistingL2Cache(void);
+#define cuStreamWaitValue32 cuStreamWaitValue32_v2
+CUresult cuStreamWaitValue32_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint32_t /*value*/, unsigned int /*flags*/);
+#define cuStreamWaitValue64 cuStreamWaitValue64_v2
+CUresult cuStreamWaitValue64_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/, unsigned int /*flags*/);
+#define cuStreamWriteValue32 cuStreamWriteValue32_v2
+CUresult cuStreamWriteValue32_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint32_t /*value*/, unsigned int /*flags*/);
+#define cuStreamWriteValue64 cuStreamWriteValue64_v2
+CUresult cuStreamWriteValue64_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/, unsigned int /*flags*/);
+#define cuStreamBatchMemOp cuStreamBatchMemOp_v2
+CUresult cuStreamBatchMemOp_v2(CUstream /*stream*/, unsigned int /*count*/, CUstreamBatchMemOpParams * /*operations*/, unsigned int /*flags*/);
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool * /*pool*/, CUdevice /*device*/);
+CUresult cuDeviceGetMemPool(CUmemoryPool * /*pool*/, CUdevice /*device*/);
+CUresult cuDeviceSetMemPool(CUdevice /*device*/, CUmemoryPool /*pool*/);
+CUresult cuMemPoolCreate(CUmemoryPool * /*pool*/, const CUmemPoolProps * /*properties*/);
+CUresult cuMemPoolDestroy(CUmemoryPool /*pool*/);
+CUresult cuMemPoolGetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute /*attribute*/, void * /*value*/);
+CUresult cuMemPoolSetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute /*attribute*/, void * /*value*/);
+CUresult cuMemPoolGetAccess(CUmemAccess_flags * /*flags*/, CUmemoryPool /*pool*/, CUmemLocation * /*location*/);
+CUresult cuMemPoolSetAccess(CUmemoryPool /*pool*/, const CUmemAccessDesc * /*access*/, size_t /*count*/);
+CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, size_t /*keep*/);
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr * /*address*/, size_t /*bytes*/, CUmemoryPool /*pool*/, CUstream /*stream*/);
+CUresult cuMemAdvise_v2(CUdeviceptr /*pointer*/, size_t /*count*/, CUmem_advise /*advice*/, CUmemLocation /*location*/);
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr /*pointer*/, size_t /*count*/, CUmemLocation /*location*/, unsigned int /*flags*/, CUstream /*stream*/);
+CUresult cuPointerSetAttribute(const void * /*value*/, CUpointer_attribute /*attribute*/, CUdeviceptr /*address*/);
+CUresult cuMemGetAllocationGranularity(size_t * /*granularity*/, const CUmemAllocationProp * /*properties*/, CUmemAllocationGranularity_flags /*option*/);
+CUresult cuMemAddressReserve(CUdeviceptr * /*address*/, size_t /*bytes*/, size_t /*alignment*/, CUdeviceptr /*hint*/, unsigned long long /*flags*/);
+CUresult cuMemAddressFree(CUdeviceptr /*address*/, size_t /*bytes*/);
+CUresult cuMemCreate(CUmemGenericAllocationHandle * /*handle*/, size_t /*bytes*/, const CUmemAllocationProp * /*properties*/, unsigned long long /*flags*/);
+CUresult cuMemRelease(CUmemGenericAllocationHandle /*handle*/);
+CUresult cuMemMap(CUdeviceptr /*address*/, size_t /*bytes*/, size_t /*offset*/, CUmemGenericAllocationHandle /*handle*/, unsigned long long /*flags*/);
+CUresult cuMemUnmap(CUdeviceptr /*address*/, size_t /*bytes*/);
+CUresult cuMemSetAccess(CUdeviceptr /*address*/, size_t /*bytes*/, const CUmemAccessDesc * /*descriptor*/, size_t /*count*/);
+CUresult cuMemGetAccess(unsigned long long * /*flags*/, const CUmemLocation * /*location*/, CUdeviceptr /*address*/);
+CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle * /*handle*/, void * /*address*/);
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp * /*properties*/, CUmemGenericAllocationHandle /*handle*/);
+CUresult cuMemExportToShareableHandle(void * /*shareable_handle*/, CUmemGenericAllocationHandle /*handle*/, CUmemAllocationHandleType /*kind*/, unsigned long long /*flags*/);
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle * /*handle*/, void * /*os_handle*/, CUmemAllocationHandleType /*kind*/);
+CUresult cuIpcGetMemHandle(CUipcMemHandle * /*handle*/, CUdeviceptr /*address*/);
+#define cuIpcOpenMemHandle cuIpcOpenMemHandle_v2
+CUresult cuIpcOpenMemHandle_v2(CUdeviceptr * /*address*/, CUipcMemHandle /*handle*/, unsigned int /*flags*/);
+CUresult cuIpcCloseMemHandle(CUdeviceptr /*address*/);
+CUresult cuIpcGetEventHandle(CUipcEventHandle * /*handle*/, CUevent /*event*/);
+CUresult cuIpcOpenEventHandle(CUevent * /*event*/, CUipcEventHandle /*handle*/);
+CUresult cuMemPoolExportToShareableHandle(void * /*handle*/, CUmemoryPool /*pool*/, CUmemAllocationHandleType /*kind*/, unsigned long long /*flags*/);
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool * /*pool*/, void * /*handle*/, CUmemAllocationHandleType /*kind*/, unsigned long long /*flags*/);
+CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData * /*shared*/, CUdeviceptr /*address*/);
+CUresult cuMemPoolImportPointer(CUdeviceptr * /*address*/, CUmemoryPool /*pool*/, CUmemPoolPtrExportData * /*shared*/);
+#define cuArrayCreate cuArrayCreate_v2
+CUresult cuArrayCreate_v2(CUarray * /*handle*/, const CUDA_ARRAY_DESCRIPTOR * /*descriptor*/);
+#define cuArray3DCreate cuArray3DCreate_v2
+CUresult cuArray3DCreate_v2(CUarray * /*handle*/, const CUDA_ARRAY3D_DESCRIPTOR * /*descriptor*/);
+#define cuArrayGetDescriptor cuArrayGetDescriptor_v2
+CUresult cuArrayGetDescriptor_v2(CUDA_ARRAY_DESCRIPTOR * /*descriptor*/, CUarray /*array*/);
+#define cuArray3DGetDescriptor cuArray3DGetDescriptor_v2
+CUresult cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR * /*descriptor*/, CUarray /*array*/);
+CUresult cuArrayDestroy(CUarray /*array*/);
+CUresult cuMipmappedArrayCreate(CUmipmappedArray * /*handle*/, const CUDA_ARRAY3D_DESCRIPTOR * /*descriptor*/, unsigned int /*count*/);
+CUresult cuMipmappedArrayGetLevel(CUarray * /*array*/, CUmipmappedArray /*mipmap*/, unsigned int /*level*/);
+CUresult cuMipmappedArrayDestroy(CUmipmappedArray /*mipmap*/);
+#define cuMemcpyHtoA cuMemcpyHtoA_v2
+CUresult cuMemcpyHtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, const void * /*from_host*/, size_t /*bytes*/);
+#define cuMemcpyHtoAAsync cuMemcpyHtoAAsync_v2
+CUresult cuMemcpyHtoAAsync_v2(CUarray /*to_array*/, size_t /*to_offset*/, const void * /*from_host*/, size_t /*bytes*/, CUstream /*stream*/);
+#define cuMemcpyAtoH cuMemcpyAtoH_v2
+CUresult cuMemcpyAtoH_v2(void * /*to_host*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/);
+#define cuMemcpyAtoHAsync cuMemcpyAtoHAsync_v2
+CUresult cuMemcpyAtoHAsync_v2(void * /*to_host*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/, CUstream /*stream*/);
+#define cuMemcpyDtoA cuMemcpyDtoA_v2
+CUresult cuMemcpyDtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, CUdeviceptr /*from_device*/, size_t /*bytes*/);
+#define cuMemcpyAtoD cuMemcpyAtoD_v2
+CUresult cuMemcpyAtoD_v2(CUdeviceptr /*to_device*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/);
+#define cuMemcpyAtoA cuMemcpyAtoA_v2
+CUresult cuMemcpyAtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/);
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER * /*copy*/);
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER * /*copy*/, CUstream /*stream*/);
+CUresult cuTexObjectCreate(CUtexObject * /*texture*/, const CUDA_RESOURCE_DESC * /*resource*/, const CUDA_TEXTURE_DESC * /*sampling*/, const CUDA_RESOURCE_VIEW_DESC * /*view*/);
+CUresult cuTexObjectDestroy(CUtexObject /*texture*/);
+CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC * /*resource*/, CUtexObject /*texture*/);
+CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC * /*sampling*/, CUtexObject /*texture*/);
+CUresult cuTexObjectGetResourceViewDesc(CUDA_RESOURCE_VIEW_DESC * /*view*/, CUtexObject /*texture*/);
+CUresult cuSurfObjectCreate(CUsurfObject * /*surface*/, const CUDA_RESOURCE_DESC * /*resource*/);
+CUresult cuSurfObjectDestroy(CUsurfObject /*surface*/);
+CUresult cuSurfObjectGetResourceDesc(CUDA_RESOURCE_DESC * /*resource*/, CUsurfObject /*surface*/);
+CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t * /*texels*/, CUarray_format /*format*/, unsigned int /*count*/, CUdevice /*device*/);
+CUresult cuGraphCreate(CUgraph * /*graph*/, unsigned int /*flags*/);
+CUresult cuGraphDestroy(CUgraph /*graph*/);
+CUresult cuGraphClone(CUgraph * /*clone*/, CUgraph /*original*/);
+CUresult cuGraphNodeFindInClone(CUgraphNode * /*node*/, CUgraphNode /*original*/, CUgraph /*clone*/);
+CUresult cuGraphDestroyNode(CUgraphNode /*node*/);
+CUresult cuGraphGetNodes(CUgraph /*graph*/, CUgraphNode * /*nodes*/, size_t * /*count*/);
+CUresult cuGraphGetRootNodes(CUgraph /*graph*/, CUgraphNode * /*nodes*/, size_t * /*count*/);
+CUresult cuGraphGetEdges(CUgraph /*graph*/, CUgraphNode * /*from*/, CUgraphNode * /*to*/, size_t * /*count*/);
+CUresult cuGraphGetEdges_v2(CUgraph /*graph*/, CUgraphNode * /*from*/, CUgraphNode * /*to*/, CUgraphEdgeData * /*edges*/, size_t * /*count*/);
+CUresult cuGraphNodeGetType(CUgraphNode /*node*/, CUgraphNodeType * /*kind*/);
+CUresult cuGraphNodeGetDependencies(CUgraphNode /*node*/, CUgraphNode * /*after*/, size_t * /*count*/);
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode /*node*/, CUgraphNode * /*after*/, CUgraphEdgeData * /*edges*/, size_t * /*count*/);
+CUresult cuGraphNodeGetDependentNodes(CUgraphNode /*node*/, CUgraphNode * /*nodes*/, size_t * /*count*/);
+CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode /*node*/, CUgraphNode * /*nodes*/, CUgraphEdgeData * /*edges*/, size_t * /*count*/);
+CUresult cuGraphAddDependencies(CUgraph /*graph*/, const CUgraphNode * /*from*/, const CUgraphNode * /*to*/, size_t /*count*/);
+CUresult cuGraphAddDependencies_v2(CUgraph /*graph*/, const CUgraphNode * /*from*/, const CUgraphNode * /*to*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/);
+CUresult cuGraphRemoveDependencies(CUgraph /*graph*/, const CUgraphNode * /*from*/, const CUgraphNode * /*to*/, size_t /*count*/);
+CUresult cuGraphRemoveDependencies_v2(CUgraph /*graph*/, const CUgraphNode * /*from*/, const CUgraphNode * /*to*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/);
+CUresult cuGraphDebugDotPrint(CUgraph /*graph*/, const char * /*path*/, unsigned int /*flags*/);
+CUresult cuUserObjectCreate(CUuserObject * /*object*/, void * /*address*/, CUhostFn /*destroy*/, unsigned int /*count*/, unsigned int /*flags*/);
+CUresult cuUserObjectRetain(CUuserObject /*object*/, unsigned int /*count*/);
+CUresult cuUserObjectRelease(CUuserObject /*object*/, unsigned int /*count*/);
+CUresult cuGraphRetainUserObject(CUgraph /*graph*/, CUuserObject /*object*/, unsigned int /*count*/, unsigned int /*flags*/);
+CUresult cuGraphReleaseUserObject(CUgraph /*graph*/, CUuserObject /*object*/, unsigned int /*count*/);
+CUresult cuGraphAddNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, CUgraphNodeParams * /*params*/);
+CUresult cuGraphAddNode_v2(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, CUgraphNodeParams * /*params*/);
+CUresult cuGraphNodeSetParams(CUgraphNode /*node*/, CUgraphNodeParams * /*params*/);
+CUresult cuGraphAddEmptyNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/);
+#define cuGraphAddKernelNode cuGraphAddKernelNode_v2
+CUresult cuGraphAddKernelNode_v2(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, const CUDA_KERNEL_NODE_PARAMS * /*params*/);
+#define cuGraphKernelNodeGetParams cuGraphKernelNodeGetParams_v2
+CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode /*node*/, CUDA_KERNEL_NODE_PARAMS * /*params*/);
+#define cuGraphKernelNodeSetParams cuGraphKernelNodeSetParams_v2
+CUresult cuGraphKernelNodeSetParams_v2(CUgraphNode /*node*/, const CUDA_KERNEL_NODE_PARAMS * /*params*/);
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode /*node*/, CUlaunchAttributeID /*attribute*/, CUlaunchAttributeValue * /*value*/);
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode /*node*/, CUlaunchAttributeID /*attribute*/, const CUlaunchAttributeValue * /*value*/);
+CUresult cuGraphKernelNodeCopyAttributes(CUgraphNode /*to*/, CUgraphNode /*from*/);
+CUresult cuGraphAddMemcpyNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, const CUDA_MEMCPY3D * /*params*/, CUcontext /*context*/);
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode /*node*/, CUDA_MEMCPY3D * /*params*/);
+CUresult cuGraphMemcpyNodeSetParams(CUgraphNode /*node*/, const CUDA_MEMCPY3D * /*params*/);
+CUresult cuGraphAddMemsetNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, const CUDA_MEMSET_NODE_PARAMS * /*params*/, CUcontext /*context*/);
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode /*node*/, CUDA_MEMSET_NODE_PARAMS * /*params*/);
+CUresult cuGraphMemsetNodeSetParams(CUgraphNode /*node*/, const CUDA_MEMSET_NODE_PARAMS * /*params*/);
+CUresult cuGraphAddHostNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, const CUDA_HOST_NODE_PARAMS * /*params*/);
+CUresult cuGraphHostNodeGetParams(CUgraphNode /*node*/, CUDA_HOST_NODE_PARAMS * /*params*/);
+CUresult cuGraphHostNodeSetParams(CUgraphNode /*node*/, const CUDA_HOST_NODE_PARAMS * /*params*/);
+CUresult cuGraphAddChildGraphNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, CUgraph /*child*/);
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode /*node*/, CUgraph * /*graph*/);
+CUresult cuGraphAddEventRecordNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, CUevent /*event*/);
+CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode /*node*/, CUevent * /*event*/);
+CUresult cuGraphEventRecordNodeSetEvent(CUgraphNode /*node*/, CUevent /*event*/);
+CUresult cuGraphAddEventWaitNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, CUevent /*event*/);
+CUresult cuGraphEventWaitNodeGetEvent(CUgraphNode /*node*/, CUevent * /*event*/);
+CUresult cuGraphEventWaitNodeSetEvent(CUgraphNode /*node*/, CUevent /*event*/);
+CUresult cuGraphAddBatchMemOpNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, const CUDA_BATCH_MEM_OP_NODE_PARAMS * /*params*/);
+CUresult cuGraphBatchMemOpNodeGetParams(CUgraphNode /*node*/, CUDA_BATCH_MEM_OP_NODE_PARAMS * /*params*/);
+CUresult cuGraphBatchMemOpNodeSetParams(CUgraphNode /*node*/, const CUDA_BATCH_MEM_OP_NODE_PARAMS * /*params*/);
+CUresult cuGraphAddMemAllocNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, CUDA_MEM_ALLOC_NODE_PARAMS * /*params*/);
+CUresult cuGraphMemAllocNodeGetParams(CUgraphNode /*node*/, CUDA_MEM_ALLOC_NODE_PARAMS * /*params*/);
+CUresult cuGraphAddMemFreeNode(CUgraphNode * /*node*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, size_t /*count*/, CUdeviceptr /*address*/);
+CUresult cuGraphMemFreeNodeGetParams(CUgraphNode /*node*/, CUdeviceptr * /*address*/);
+CUresult cuDeviceGetGraphMemAttribute(CUdevice /*device*/, CUgraphMem_attribute /*attribute*/, void * /*value*/);
+CUresult cuDeviceSetGraphMemAttribute(CUdevice /*device*/, CUgraphMem_attribute /*attribute*/, void * /*value*/);
+CUresult cuDeviceGraphMemTrim(CUdevice /*device*/);
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle * /*handle*/, CUgraph /*graph*/, CUcontext /*context*/, unsigned int /*initial*/, unsigned int /*flags*/);
+CUresult cuGraphInstantiateWithFlags(CUgraphExec * /*exec*/, CUgraph /*graph*/, unsigned long long /*flags*/);
+CUresult cuGraphInstantiateWithParams(CUgraphExec * /*exec*/, CUgraph /*graph*/, CUDA_GRAPH_INSTANTIATE_PARAMS * /*params*/);
+#define cuGraphInstantiate cuGraphInstantiate_v2
+CUresult cuGraphInstantiate_v2(CUgraphExec * /*exec*/, CUgraph /*graph*/, CUgraphNode * /*bad_node*/, char * /*log*/, size_t /*log_bytes*/);
+CUresult cuGraphExecDestroy(CUgraphExec /*exec*/);
+CUresult cuGraphExecGetFlags(CUgraphExec /*exec*/, cuuint64_t * /*flags*/);
+CUresult cuGraphUpload(CUgraphExec /*exec*/, CUstream /*stream*/);
+CUresult cuGraphLaunch(CUgraphExec /*exec*/, CUstream /*stream*/);
+#define cuGraphExecUpdate cuGraphExecUpdate_v2
+CUresult cuGraphExecUpdate_v2(CUgraphExec /*exec*/, CUgraph /*graph*/, CUgraphExecUpdateResultInfo * /*result*/);
+CUresult cuGraphExecNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, CUgraphNodeParams * /*params*/);
+#define cuGraphExecKernelNodeSetParams cuGraphExecKernelNodeSetParams_v2
+CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec /*exec*/, CUgraphNode /*node*/, const CUDA_KERNEL_NODE_PARAMS * /*params*/);
+CUresult cuGraphExecMemcpyNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, const CUDA_MEMCPY3D * /*params*/, CUcontext /*context*/);
+CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, const CUDA_MEMSET_NODE_PARAMS * /*params*/, CUcontext /*context*/);
+CUresult cuGraphExecHostNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, const CUDA_HOST_NODE_PARAMS * /*params*/);
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, CUgraph /*child*/);
+CUresult cuGraphExecEventRecordNodeSetEvent(CUgraphExec /*exec*/, CUgraphNode /*node*/, CUevent /*event*/);
+CUresult cuGraphExecEventWaitNodeSetEvent(CUgraphExec /*exec*/, CUgraphNode /*node*/, CUevent /*event*/);
+CUresult cuGraphExecBatchMemOpNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, const CUDA_BATCH_MEM_OP_NODE_PARAMS * /*params*/);
+CUresult cuGraphNodeGetEnabled(CUgraphExec /*exec*/, CUgraphNode /*node*/, unsigned int * /*enabled*/);
+CUresult cuGraphNodeSetEnabled(CUgraphExec /*exec*/, CUgraphNode /*node*/, unsigned int /*enabled*/);
+#define cuStreamBeginCapture cuStreamBeginCapture_v2
+CUresult cuStreamBeginCapture_v2(CUstream /*stream*/, CUstreamCaptureMode /*mode*/);
+CUresult cuStreamBeginCaptureToGraph(CUstream /*stream*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, CUstreamCaptureMode /*mode*/);
+CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph * /*graph*/);
+#define cuStreamGetCaptureInfo cuStreamGetCaptureInfo_v2
+CUresult cuStreamGetCaptureInfo_v2(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/, cuuint64_t * /*id*/, CUgraph * /*graph*/, const CUgraphNode ** /*after*/, size_t * /*count*/);
+CUresult cuStreamGetCaptureInfo_v3(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/, cuuint64_t * /*id*/, CUgraph * /*graph*/, const CUgraphNode ** /*after*/, const CUgraphEdgeData ** /*edges*/, size_t * /*count*/);
+CUresult cuStreamUpdateCaptureDependencies(CUstream /*stream*/, CUgraphNode * /*after*/, size_t /*count*/, unsigned int /*flags*/);
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream /*stream*/, CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, unsigned int /*flags*/);
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode * /*mode*/);
+
+#undef cuGraphInstantiate
+#define cuGraphInstantiate cuGraphInstantiateWithFlags
+
+typedef CUlaunchAttributeID CUstreamAttrID, CUkernelNodeAttrID;
+typedef CUlaunchAttributeValue CUstreamAttrValue, CUkernelNodeAttrValue;
+typedef CUDA_KERNEL_NODE_PARAMS CUDA_KERNEL_NODE_PARAMS_v2, CUDA_KERNEL_NODE_PARAMS_v3;
+#define CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+#define CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY
+#define CU_STREAM_ATTRIBUTE_PRIORITY CU_LAUNCH_ATTRIBUTE_PRIORITY
+#define CU_KERNEL_NODE_ATTRIBUTE_ACCESS_POLICY_WINDOW CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+#define CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+#define CU_KERNEL_NODE_ATTRIBUTE_PRIORITY CU_LAUNCH_ATTRIBUTE_PRIORITY
+
+CUresult cuCtxFromGreenCtx(CUcontext *, CUgreenCtx);
+CUresult cuGreenCtxCreate(CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int);
+CUresult cuGreenCtxDestroy(CUgreenCtx);
 
 #ifdef __cplusplus
 }

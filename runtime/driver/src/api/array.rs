@@ -50,10 +50,16 @@ impl Texel {
             CU_AD_FORMAT_HALF => Format::F16,
             CU_AD_FORMAT_FLOAT => Format::F32,
             // Each type has three numbers, for 1, 2 and 4 channels.
-            _ if (CU_AD_FORMAT_UNORM_INT8X1.0..=CU_AD_FORMAT_SNORM_INT16X4.0).contains(&format.0) => {
+            _ if (CU_AD_FORMAT_UNORM_INT8X1.0..=CU_AD_FORMAT_SNORM_INT16X4.0)
+                .contains(&format.0) =>
+            {
                 let index = format.0 - CU_AD_FORMAT_UNORM_INT8X1.0;
                 require(channels == 1 << (index % 3))?;
-                return Ok(Self { format: NORMALIZED[index as usize / 3], channels, normalized: true });
+                return Ok(Self {
+                    format: NORMALIZED[index as usize / 3],
+                    channels,
+                    normalized: true,
+                });
             }
             _ if format.0 > CU_AD_FORMAT_FLOAT.0 => {
                 return Err(unsupported("a compressed, packed or video format"));
@@ -78,7 +84,8 @@ impl Array {
     pub fn region(&self, corner: [usize; 3], extent: Extent) -> Result<Region> {
         let Level { base, slice_pitch, row_pitch, extent: [_, rows, slices] } = self.level;
         let ([x, y, z], pitch) = (corner.map(|at| at as u64), u64::from(row_pitch));
-        let within = |start: u64, size, most| start.checked_add(size).is_some_and(|end| end <= most);
+        let within =
+            |start: u64, size, most| start.checked_add(size).is_some_and(|end| end <= most);
         require(
             within(x, extent.width, pitch)
                 && within(y, extent.height, rows.into())
@@ -107,7 +114,8 @@ fn create(given: &CUDA_ARRAY3D_DESCRIPTOR, levels: Option<u32>) -> Result<Vec<us
     let add = |(level, index)| {
         let [Width, Height, Depth] = shape.level(index).map(|size| size as usize);
         let descriptor = CUDA_ARRAY3D_DESCRIPTOR { Width, Height, Depth, ..*given };
-        ARRAYS.add::<()>(Array { descriptor, texel, level, block: block.clone(), in_mipmap }) as usize
+        ARRAYS.add::<()>(Array { descriptor, texel, level, block: block.clone(), in_mipmap })
+            as usize
     };
     Ok(laid_out.into_iter().zip(0..).map(add).collect())
 }
@@ -124,7 +132,8 @@ pub fn forget_arrays(context: u64) {
 }
 
 pub fn cuArrayCreate_v2(array: Out<CUarray>, given: Option<&CUDA_ARRAY_DESCRIPTOR>) -> Result {
-    let CUDA_ARRAY_DESCRIPTOR { Width, Height, Format, NumChannels } = *given.ok_or(INVALID_VALUE)?;
+    let CUDA_ARRAY_DESCRIPTOR { Width, Height, Format, NumChannels } =
+        *given.ok_or(INVALID_VALUE)?;
     let volume = CUDA_ARRAY3D_DESCRIPTOR { Width, Height, Depth: 0, Format, NumChannels, Flags: 0 };
     cuArray3DCreate_v2(array, Some(&volume))
 }
@@ -161,7 +170,11 @@ pub fn cuMipmappedArrayCreate(
     })
 }
 
-pub fn cuMipmappedArrayGetLevel(array: Out<CUarray>, mipmap: CUmipmappedArray, level: c_uint) -> Result {
+pub fn cuMipmappedArrayGetLevel(
+    array: Out<CUarray>,
+    mipmap: CUmipmappedArray,
+    level: c_uint,
+) -> Result {
     array.set(*MIPMAPS.get(mipmap)?.levels.get(level as usize).ok_or(INVALID_VALUE)? as _)
 }
 

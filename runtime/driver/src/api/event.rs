@@ -85,7 +85,11 @@ pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Res
 
 /// The flags that ask for a node are allowed only in a capture.
 fn as_node(stream: &Stream, task: Task) -> Result {
-    if capture::divert(stream, || Ok(task))? { Ok(()) } else { Err(CUDA_ERROR_ILLEGAL_STATE.into()) }
+    if capture::divert(stream, || Ok(task))? {
+        Ok(())
+    } else {
+        Err(CUDA_ERROR_ILLEGAL_STATE.into())
+    }
 }
 
 pub fn cuEventQuery(event: CUevent) -> Result {

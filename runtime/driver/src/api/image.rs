@@ -47,7 +47,11 @@ impl Options {
     /// # Safety
     ///
     /// Both arrays have `count` items. The values, and their buffers, outlive the result's use.
-    pub unsafe fn new(count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void) -> Result<Self> {
+    pub unsafe fn new(
+        count: c_uint,
+        options: *mut CUjit_option,
+        values: *mut *mut c_void,
+    ) -> Result<Self> {
         // SAFETY: passed on to the caller.
         let (options, given) = unsafe { (items(options, count)?, items(values, count)?) };
         let index = |option| options.iter().position(|given| *given == option);

@@ -68,7 +68,11 @@ pub fn close(address: u64) -> Option<Arc<Imported>> {
     let mut imports = lock(&IMPORTS);
     let import = imports.get_mut(&address)?;
     import.opened -= 1;
-    if import.opened > 0 { Some(import.memory.clone()) } else { Some(imports.remove(&address)?.memory) }
+    if import.opened > 0 {
+        Some(import.memory.clone())
+    } else {
+        Some(imports.remove(&address)?.memory)
+    }
 }
 
 pub fn forget_imports(context: u64) {
@@ -80,7 +84,11 @@ pub fn cuIpcGetMemHandle(handle: Out<CUipcMemHandle>, address: CUdeviceptr) -> R
     handle.fill(|| export(allocation.ok_or(INVALID_VALUE)?.address))
 }
 
-pub fn cuIpcOpenMemHandle_v2(address: Out<CUdeviceptr>, handle: CUipcMemHandle, flags: c_uint) -> Result {
+pub fn cuIpcOpenMemHandle_v2(
+    address: Out<CUdeviceptr>,
+    handle: CUipcMemHandle,
+    flags: c_uint,
+) -> Result {
     require(flags <= CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS.0)?;
     address.fill(|| import(convert(handle)))
 }

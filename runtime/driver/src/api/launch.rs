@@ -73,7 +73,11 @@ unsafe fn launch(
     }
 }
 
-pub unsafe fn arguments(function: &Function, params: Pointers, extra: Pointers) -> Result<Arguments> {
+pub unsafe fn arguments(
+    function: &Function,
+    params: Pointers,
+    extra: Pointers,
+) -> Result<Arguments> {
     // SAFETY: `params` has a pointer for each parameter, and `extra` is a list with an end.
     unsafe {
         match buffer_in(extra)? {
@@ -92,8 +96,10 @@ pub unsafe fn cuLaunchKernelEx(
     extra: Pointers,
 ) -> Result {
     let c = config.ok_or(INVALID_VALUE)?;
-    let (grid, block) = ([c.gridDimX, c.gridDimY, c.gridDimZ], [c.blockDimX, c.blockDimY, c.blockDimZ]);
-    let mut shape = Shape { grid, block, dynamic_shared_bytes: c.sharedMemBytes, cooperative: false };
+    let (grid, block) =
+        ([c.gridDimX, c.gridDimY, c.gridDimZ], [c.blockDimX, c.blockDimY, c.blockDimZ]);
+    let mut shape =
+        Shape { grid, block, dynamic_shared_bytes: c.sharedMemBytes, cooperative: false };
     // SAFETY: the same contract. Each attribute says which member of its value is set.
     unsafe {
         let attributes = &*items(c.attrs, c.numAttrs)?;
@@ -102,9 +108,11 @@ pub unsafe fn cuLaunchKernelEx(
             shape.cooperative |= *id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0;
         }
         launch(function, shape, c.hStream, params, extra)?;
-        let events = [CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT, CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT];
+        let events =
+            [CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT, CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT];
         let mut events = attributes.iter().filter(|attribute| events.contains(&attribute.id));
-        events.try_for_each(|given| cuEventRecord(given.value.launchCompletionEvent.event, c.hStream))
+        events
+            .try_for_each(|given| cuEventRecord(given.value.launchCompletionEvent.event, c.hStream))
     }
 }
 

@@ -46,7 +46,8 @@ fn load(image: &[u8], log: &mut String) -> Result<CUlibrary> {
         let kernel = Kernel { library: library as usize, name, params: info.params };
         (info.name.into_bytes(), KERNELS.add::<()>(kernel) as usize)
     });
-    LIBRARIES.insert(library, Library { kernels: kernels.collect(), ptx, loaded: Mutex::default() });
+    LIBRARIES
+        .insert(library, Library { kernels: kernels.collect(), ptx, loaded: Mutex::default() });
     Ok(library)
 }
 
@@ -60,7 +61,11 @@ fn module_of(library: CUlibrary) -> Result<CUmodule> {
     let module = module::load(library.ptx.as_bytes(), &mut String::new())?;
     loaded.modules.insert(context, module as usize);
     for ((name, attribute), value) in &loaded.attributes {
-        cuFuncSetAttribute(module::function(module, name)?, CUfunction_attribute(*attribute), *value)?;
+        cuFuncSetAttribute(
+            module::function(module, name)?,
+            CUfunction_attribute(*attribute),
+            *value,
+        )?;
     }
     Ok(module)
 }
@@ -105,7 +110,10 @@ pub fn cuLibraryUnload(library: CUlibrary) -> Result {
     let entry = LIBRARIES.remove(library)?;
     KERNELS.remove_all(|kernel| kernel.library == library as usize);
     // A module is already gone if its context is.
-    lock(&entry.loaded).modules.values().for_each(|module| _ = module::cuModuleUnload(*module as _));
+    lock(&entry.loaded)
+        .modules
+        .values()
+        .for_each(|module| _ = module::cuModuleUnload(*module as _));
     Ok(())
 }
 
@@ -114,14 +122,19 @@ pub fn cuLibraryGetModule(module: Out<CUmodule>, library: CUlibrary) -> Result {
 }
 
 pub fn cuLibraryGetKernel(kernel: Out<CUkernel>, library: CUlibrary, name: Text) -> Result {
-    kernel.set(*LIBRARIES.get(library)?.kernels.get(name.bytes()?).ok_or(CUDA_ERROR_NOT_FOUND)? as _)
+    kernel
+        .set(*LIBRARIES.get(library)?.kernels.get(name.bytes()?).ok_or(CUDA_ERROR_NOT_FOUND)? as _)
 }
 
 pub fn cuLibraryGetKernelCount(count: Out<c_uint>, library: CUlibrary) -> Result {
     count.set(LIBRARIES.get(library)?.kernels.len() as c_uint)
 }
 
-pub unsafe fn cuLibraryEnumerateKernels(kernels: *mut CUkernel, count: c_uint, library: CUlibrary) -> Result {
+pub unsafe fn cuLibraryEnumerateKernels(
+    kernels: *mut CUkernel,
+    count: c_uint,
+    library: CUlibrary,
+) -> Result {
     // SAFETY: the array has `count` items.
     unsafe { give_items(kernels, count, LIBRARIES.get(library)?.kernels.values().map(|k| *k as _)) }
 }
@@ -150,12 +163,21 @@ pub fn cuKernelGetName(name: Out<*const c_char>, kernel: CUkernel) -> Result {
     name.set(KERNELS.get(kernel)?.name.as_ptr())
 }
 
-pub fn cuKernelGetParamInfo(kernel: CUkernel, index: usize, offset: Out<usize>, size: Out<usize>) -> Result {
+pub fn cuKernelGetParamInfo(
+    kernel: CUkernel,
+    index: usize,
+    offset: Out<usize>,
+    size: Out<usize>,
+) -> Result {
     module::describe_param(&KERNELS.get(kernel)?.params, index, offset, size)
 }
 
 /// Runs `action` on the kernel's function. A thread with no context borrows the primary one.
-fn on_device(kernel: CUkernel, device: CUdevice, action: impl FnOnce(CUfunction) -> Result) -> Result {
+fn on_device(
+    kernel: CUkernel,
+    device: CUdevice,
+    action: impl FnOnce(CUfunction) -> Result,
+) -> Result {
     let driver = driver_of(device)?;
     if !state::current_handle().is_null() {
         return action(function_of(kernel)?);
@@ -186,7 +208,8 @@ pub fn cuKernelSetAttribute(
     let (library, name) = (LIBRARIES.get(kernel.library as CUlibrary)?, kernel.name.as_bytes());
     let mut loaded = lock(&library.loaded);
     loaded.attributes.insert((name.into(), attribute.0), value);
-    let mut functions = loaded.modules.values().flat_map(|module| module::function(*module as _, name));
+    let mut functions =
+        loaded.modules.values().flat_map(|module| module::function(*module as _, name));
     functions.try_for_each(|function| cuFuncSetAttribute(function, attribute, value))
 }
 

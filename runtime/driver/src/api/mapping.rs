@@ -31,7 +31,8 @@ fn entries() -> MutexGuard<'static, BTreeMap<Handle, Entry>> {
 
 fn add(physical: Physical, location: CUmemLocation, kinds: CUmemAllocationHandleType) -> Handle {
     let (handle, physical) = (handles::fresh::<()>() as Handle, Arc::new(physical));
-    let entry = Entry { physical: Arc::downgrade(&physical), held: vec![physical], location, kinds };
+    let entry =
+        Entry { physical: Arc::downgrade(&physical), held: vec![physical], location, kinds };
     entries().insert(handle, entry);
     handle
 }
@@ -97,7 +98,13 @@ pub fn cuMemRelease(handle: Handle) -> Result {
     Ok(())
 }
 
-pub fn cuMemMap(address: CUdeviceptr, bytes: usize, offset: usize, handle: Handle, flags: u64) -> Result {
+pub fn cuMemMap(
+    address: CUdeviceptr,
+    bytes: usize,
+    offset: usize,
+    handle: Handle,
+    flags: u64,
+) -> Result {
     require(flags == 0)?;
     let physical = read(handle, |_, physical| Ok(physical.clone()))?;
     Ok(driver()?.device.map(address, bytes as u64, physical, offset as u64)?)
@@ -142,7 +149,11 @@ pub fn access_flags(access: Access) -> CUmemAccess_flags {
     }
 }
 
-pub fn cuMemGetAccess(flags: Out<u64>, location: Option<&CUmemLocation>, address: CUdeviceptr) -> Result {
+pub fn cuMemGetAccess(
+    flags: Out<u64>,
+    location: Option<&CUmemLocation>,
+    address: CUdeviceptr,
+) -> Result {
     check_location(*location.ok_or(INVALID_VALUE)?)?;
     let mapping = driver()?.device.mapping_at(address).ok_or(INVALID_VALUE)?;
     flags.set(access_flags(mapping.access).0.into())
@@ -159,7 +170,10 @@ pub fn cuMemRetainAllocationHandle(handle: Out<Handle>, address: *mut c_void) ->
     })
 }
 
-pub fn cuMemGetAllocationPropertiesFromHandle(out: Out<CUmemAllocationProp>, handle: Handle) -> Result {
+pub fn cuMemGetAllocationPropertiesFromHandle(
+    out: Out<CUmemAllocationProp>,
+    handle: Handle,
+) -> Result {
     read(handle, |entry, _| {
         out.set(CUmemAllocationProp {
             r#type: CU_MEM_ALLOCATION_TYPE_PINNED,

@@ -296,15 +296,23 @@ unsafe fn describe(
         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL => {
             (4, allocation.map_or(CU_DEVICE_INVALID, |_| 0) as u64)
         }
-        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR | CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR => (8, of(&|a| a.address)),
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE | CU_POINTER_ATTRIBUTE_MAPPING_SIZE => (8, of(&|a| a.bytes)),
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR | CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR => {
+            (8, of(&|a| a.address))
+        }
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE | CU_POINTER_ATTRIBUTE_MAPPING_SIZE => {
+            (8, of(&|a| a.bytes))
+        }
         CU_POINTER_ATTRIBUTE_MAPPED => (4, of(&|_| 1)),
-        CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE => (4, of(&|a| (a.kind == Kind::Device).into())),
+        CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE => {
+            (4, of(&|a| (a.kind == Kind::Device).into()))
+        }
         CU_POINTER_ATTRIBUTE_ACCESS_FLAGS => {
             let access = driver.device.mapping_at(address).map_or(Access::Write, |m| m.access);
             (4, of(&|_| mapping::access_flags(access).0.into()))
         }
-        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE => (8, of(&|a| pool::lender(a.address).unwrap_or_default() as u64)),
+        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE => {
+            (8, of(&|a| pool::lender(a.address).unwrap_or_default() as u64))
+        }
         CU_POINTER_ATTRIBUTE_SYNC_MEMOPS
         | CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE
         | CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE => (4, 0),

@@ -83,9 +83,15 @@ pub fn cuModuleGetFunctionCount(count: Out<c_uint>, module: CUmodule) -> Result 
     count.set(driver()?.modules.get(module)?.functions.len() as c_uint)
 }
 
-pub unsafe fn cuModuleEnumerateFunctions(out: *mut CUfunction, count: c_uint, module: CUmodule) -> Result {
+pub unsafe fn cuModuleEnumerateFunctions(
+    out: *mut CUfunction,
+    count: c_uint,
+    module: CUmodule,
+) -> Result {
     // SAFETY: the array has `count` items.
-    unsafe { give_items(out, count, driver()?.modules.get(module)?.functions.values().map(|f| *f as _)) }
+    unsafe {
+        give_items(out, count, driver()?.modules.get(module)?.functions.values().map(|f| *f as _))
+    }
 }
 
 pub fn cuModuleGetGlobal_v2(
@@ -192,7 +198,12 @@ pub fn cuFuncGetParamInfo(
     describe_param(&entry(function)?.core.info().params, index, offset, size)
 }
 
-pub fn describe_param(params: &[Param], index: usize, offset: Out<usize>, size: Out<usize>) -> Result {
+pub fn describe_param(
+    params: &[Param],
+    index: usize,
+    offset: Out<usize>,
+    size: Out<usize>,
+) -> Result {
     let param = params.get(index).ok_or(INVALID_VALUE)?;
     size.offer(param.size as usize);
     offset.set(param.offset as usize)

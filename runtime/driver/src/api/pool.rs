@@ -120,7 +120,9 @@ pub fn cuMemAllocFromPoolAsync(
         node.poolProps.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
         node.poolProps.location.r#type = CU_MEM_LOCATION_TYPE_DEVICE;
         if bytes == 0
-            || capture::divert_with(&stream, |all, graph, after| all.allocation(graph, after, &mut node))?
+            || capture::divert_with(&stream, |all, graph, after| {
+                all.allocation(graph, after, &mut node)
+            })?
         {
             return Ok(node.dptr);
         }
@@ -186,7 +188,11 @@ pub unsafe fn cuMemPoolSetAttribute(
     require(!value.is_null())?;
     // SAFETY: the value has the attribute's type.
     let value = unsafe {
-        if narrow { (*value.cast::<c_int>() != 0).into() } else { value.cast::<u64>().read_unaligned() }
+        if narrow {
+            (*value.cast::<c_int>() != 0).into()
+        } else {
+            value.cast::<u64>().read_unaligned()
+        }
     };
     let mut figures = lock(&pool.figures);
     figures[index] = match index {
@@ -207,7 +213,11 @@ pub fn cuMemPoolGetAccess(
 }
 
 /// A pool's own device cannot lose its access, and there is no other.
-pub unsafe fn cuMemPoolSetAccess(pool: CUmemoryPool, access: *const CUmemAccessDesc, count: usize) -> Result {
+pub unsafe fn cuMemPoolSetAccess(
+    pool: CUmemoryPool,
+    access: *const CUmemAccessDesc,
+    count: usize,
+) -> Result {
     entry(pool)?;
     // SAFETY: the array has `count` items.
     unsafe { copied(access, count) }?.into_iter().try_for_each(|access| {

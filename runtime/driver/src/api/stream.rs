@@ -48,7 +48,11 @@ pub fn cuStreamGetCtx(stream: CUstream, context: Out<CUcontext>) -> Result {
     context.set(driver()?.handle_of(state::stream(stream)?.context().id()))
 }
 
-pub fn cuStreamGetCtx_v2(stream: CUstream, context: Out<CUcontext>, green: Out<CUgreenCtx>) -> Result {
+pub fn cuStreamGetCtx_v2(
+    stream: CUstream,
+    context: Out<CUcontext>,
+    green: Out<CUgreenCtx>,
+) -> Result {
     green.offer(std::ptr::null_mut());
     cuStreamGetCtx(stream, context)
 }
@@ -86,9 +90,15 @@ pub unsafe fn cuStreamAddCallback(
     })?)
 }
 
-pub unsafe fn cuLaunchHostFunc(stream: CUstream, function: CUhostFn, userData: *mut c_void) -> Result {
+pub unsafe fn cuLaunchHostFunc(
+    stream: CUstream,
+    function: CUhostFn,
+    userData: *mut c_void,
+) -> Result {
     let stream = require(function.is_some()).and(state::stream(stream))?;
-    if capture::divert(&stream, || Ok(Task::Host(CUDA_HOST_NODE_PARAMS { r#fn: function, userData })))? {
+    if capture::divert(&stream, || {
+        Ok(Task::Host(CUDA_HOST_NODE_PARAMS { r#fn: function, userData }))
+    })? {
         return Ok(());
     }
     // SAFETY: it is the caller's function, with its own data.

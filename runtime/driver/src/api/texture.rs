@@ -34,7 +34,11 @@ pub fn forget_textures(context: u64) {
 /// The texels that a resource names.
 fn locate(context: &Context, resource: &CUDA_RESOURCE_DESC) -> Result<(Texel, Vec<Level>)> {
     let rows = |base: u64, texel: Texel, width: usize, height: usize, pitch: usize| {
-        let extent = Extent { width: (width * texel.bytes() as usize) as u64, height: height as u64, depth: 1 };
+        let extent = Extent {
+            width: (width * texel.bytes() as usize) as u64,
+            height: height as u64,
+            depth: 1,
+        };
         let region = Region { pitch: pitch as u64, ..Region::linear(Space::Device, base) };
         require(!extent.is_empty() && extent.width <= region.pitch)?;
         require(base.is_multiple_of(texel.bytes().into()))?;
@@ -44,8 +48,9 @@ fn locate(context: &Context, resource: &CUDA_RESOURCE_DESC) -> Result<(Texel, Ve
         Ok((texel, vec![Level { base, slice_pitch: 0, row_pitch, extent }]))
     };
     // SAFETY: every member is plain numbers, and the type says which one is meant.
-    let (array, mipmap, line, plane) =
-        unsafe { (resource.res.array, resource.res.mipmap, resource.res.linear, resource.res.pitch2D) };
+    let (array, mipmap, line, plane) = unsafe {
+        (resource.res.array, resource.res.mipmap, resource.res.linear, resource.res.pitch2D)
+    };
     match resource.resType {
         CU_RESOURCE_TYPE_ARRAY => ARRAYS.get(array.hArray).map(|a| (a.texel, vec![a.level])),
         CU_RESOURCE_TYPE_MIPMAPPED_ARRAY => {
@@ -74,7 +79,12 @@ fn locate(context: &Context, resource: &CUDA_RESOURCE_DESC) -> Result<(Texel, Ve
 }
 
 /// Narrows an array to some levels and layers, and reads its texels as another type of their size.
-fn narrow(texel: &mut Texel, levels: &mut Vec<Level>, view: &CUDA_RESOURCE_VIEW_DESC, faces: u32) -> Result {
+fn narrow(
+    texel: &mut Texel,
+    levels: &mut Vec<Level>,
+    view: &CUDA_RESOURCE_VIEW_DESC,
+    faces: u32,
+) -> Result {
     use Format::*;
     if let Some(index) = view.format.0.checked_sub(1) {
         // Each type has three numbers, for 1, 2 and 4 channels.
@@ -157,7 +167,9 @@ fn create(
         channels: texel.channels,
         flags: sampling_flags(&sampling, texel, resource.resType == CU_RESOURCE_TYPE_LINEAR)?,
         level_count: levels.len() as u32,
-        address_modes: sampling.addressMode.map(|mode| [Wrap, Clamp, Mirror, Border][mode.0 as usize]),
+        address_modes: sampling
+            .addressMode
+            .map(|mode| [Wrap, Clamp, Mirror, Border][mode.0 as usize]),
         level_bias: sampling.mipmapLevelBias,
         border: sampling.borderColor.map(f32::to_bits),
         level_clamp: [sampling.minMipmapLevelClamp, sampling.maxMipmapLevelClamp],
@@ -189,7 +201,10 @@ pub fn cuTexObjectCreate(
     texture.fill(|| create(&TEXTURES, *resource, *sampling, view))
 }
 
-pub fn cuSurfObjectCreate(surface: Out<CUsurfObject>, resource: Option<&CUDA_RESOURCE_DESC>) -> Result {
+pub fn cuSurfObjectCreate(
+    surface: Out<CUsurfObject>,
+    resource: Option<&CUDA_RESOURCE_DESC>,
+) -> Result {
     let resource = resource.ok_or(INVALID_VALUE)?;
     require(resource.resType == CU_RESOURCE_TYPE_ARRAY)?;
     surface.fill(|| create(&SURFACES, *resource, Default::default(), None))

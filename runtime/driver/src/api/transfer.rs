@@ -74,13 +74,23 @@ unsafe fn copy((to, from, extent): Plan, stream: CUstream, how: Completion) -> R
     Ok(unsafe { stream.copy(to, from, extent, how) }?)
 }
 
-fn is_captured(stream: &Stream, how: Completion, task: impl FnOnce() -> Result<Task>) -> Result<bool> {
-    if how == Sync { capture::refuse(stream).map(|()| false) } else { capture::divert(stream, task) }
+fn is_captured(
+    stream: &Stream,
+    how: Completion,
+    task: impl FnOnce() -> Result<Task>,
+) -> Result<bool> {
+    if how == Sync {
+        capture::refuse(stream).map(|()| false)
+    } else {
+        capture::divert(stream, task)
+    }
 }
 
 /// The inverse of [`volume`].
 fn describe((to, from, extent): Plan) -> CUDA_MEMCPY3D {
-    let kind = |side: Region| if side.space == Device { CU_MEMORYTYPE_DEVICE } else { CU_MEMORYTYPE_UNIFIED };
+    let kind = |side: Region| {
+        if side.space == Device { CU_MEMORYTYPE_DEVICE } else { CU_MEMORYTYPE_UNIFIED }
+    };
     let rows = |side: Region| side.slice_pitch.checked_div(side.pitch).unwrap_or(0) as usize;
     CUDA_MEMCPY3D {
         srcMemoryType: kind(from),

@@ -59,7 +59,8 @@ impl Graphs {
     /// The stream's capture. The legacy stream has none, and fails if it would wait for one.
     pub fn capture_of(&mut self, stream: &Stream) -> Result<Option<&mut Capture>> {
         let legacy = stream.role() == Role::Legacy;
-        if legacy && self.captures.iter().any(|c| c.blocking && c.context == stream.context().id()) {
+        if legacy && self.captures.iter().any(|c| c.blocking && c.context == stream.context().id())
+        {
             return Err(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT.into());
         }
         Ok(self.captures.iter_mut().find(|capture| capture.streams.contains_key(&stream.id())))

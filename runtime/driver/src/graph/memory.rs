@@ -43,7 +43,8 @@ impl Slots {
 
     pub fn forget(&mut self, context: u64) {
         self.live.retain(|_, slot| slot.context().id() != context);
-        self.all.retain(|_, slot| slot.upgrade().is_some_and(|slot| slot.context().id() != context));
+        self.all
+            .retain(|_, slot| slot.upgrade().is_some_and(|slot| slot.context().id() != context));
     }
 
     /// Notes what a launch allocates and frees, or nothing if one of its steps cannot be taken.
@@ -76,7 +77,9 @@ impl Graphs {
         let (mut own, mut freed) = (BTreeSet::new(), BTreeMap::new());
         for (id, node) in self.nodes_of(graph)? {
             match &node.task {
-                Task::Allocate(_, slot) => _ = (own.insert(slot.address()), freed.remove(&slot.address())),
+                Task::Allocate(_, slot) => {
+                    _ = (own.insert(slot.address()), freed.remove(&slot.address()))
+                }
                 Task::Free(slot) if own.contains(&slot.address()) => {
                     freed.insert(slot.address(), (id, slot));
                 }
@@ -84,7 +87,8 @@ impl Graphs {
             }
         }
         let (bytes, earlier) = (params.bytesize as u64, self.ancestry(after));
-        let usable = freed.values().filter(|(id, slot)| earlier.contains(id) && slot.bytes() >= bytes);
+        let usable =
+            freed.values().filter(|(id, slot)| earlier.contains(id) && slot.bytes() >= bytes);
         let slot = match usable.min_by_key(|(_, slot)| slot.bytes()) {
             Some((_, slot)) if bytes > 0 => Arc::clone(slot),
             _ => {

@@ -126,7 +126,8 @@ impl Graphs {
     }
 
     pub fn object(&self, id: Id) -> Result<Arc<UserObject>> {
-        let mut holders = [&self.objects].into_iter().chain(self.graphs.values().map(|g| &g.objects));
+        let mut holders =
+            [&self.objects].into_iter().chain(self.graphs.values().map(|g| &g.objects));
         holders.find_map(|holder| Some(holder.0.get(&id)?.0.clone())).ok_or(INVALID_VALUE)
     }
 

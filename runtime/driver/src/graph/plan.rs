@@ -141,7 +141,9 @@ impl Plan {
                         Stream::new(stream.context().clone(), Role::NonBlocking, stream.priority());
                     stream.call(move |_| {
                         let result = choose(&condition, kind, &bodies, &own);
-                        if let Err(Failure(code)) = result.and(own.synchronize().map_err(Into::into)) {
+                        if let Err(Failure(code)) =
+                            result.and(own.synchronize().map_err(Into::into))
+                        {
                             let name = code.name().unwrap_or_default().to_string_lossy();
                             own.context().abort(format!("a conditional node failed with {name}"));
                         }
@@ -200,7 +202,8 @@ impl Exec {
             Some(initial) => Ok(stream.update(condition.as_word()?, move |_| initial.into())?),
             None => Ok(()),
         };
-        let queued = kept.conditions.iter().try_for_each(reset).and_then(|()| plan.queue(stream, false));
+        let queued =
+            kept.conditions.iter().try_for_each(reset).and_then(|()| plan.queue(stream, false));
         if !(kept.objects.is_empty() && kept.conditions.is_empty() && kept.slots.is_empty()) {
             stream.then(move || drop(kept))?;
         }

@@ -124,7 +124,9 @@ impl Task {
                 CU_GRAPH_NODE_TYPE_MEMCPY => Self::copy(p.memcpy.copyParams)?,
                 // The shorter form is the longer one's beginning.
                 CU_GRAPH_NODE_TYPE_MEMSET => Self::fill(std::mem::transmute_copy(&p.memset))?,
-                CU_GRAPH_NODE_TYPE_HOST => require(p.host.r#fn.is_some()).map(|()| Self::Host(p.host))?,
+                CU_GRAPH_NODE_TYPE_HOST => {
+                    require(p.host.r#fn.is_some()).map(|()| Self::Host(p.host))?
+                }
                 CU_GRAPH_NODE_TYPE_EVENT_RECORD => Self::Record(known(p.eventRecord.event)?),
                 CU_GRAPH_NODE_TYPE_WAIT_EVENT => Self::Wait(known(p.eventWait.event)?),
                 CU_GRAPH_NODE_TYPE_BATCH_MEM_OP => {

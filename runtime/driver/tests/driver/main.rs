@@ -17,7 +17,8 @@ static DIST: LazyLock<PathBuf> = LazyLock::new(|| {
 
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("driver-cases");
-    let sources = ["harness", "api", "faults", "memory", "spill", "streams"];
+    let sources =
+        ["harness", "api", "faults", "graphs", "loading", "mappings", "memory", "spill", "streams"];
     let built = Command::new("cc")
         .args(["-Wall", "-Werror", "-D_GNU_SOURCE", "-pthread", "-rdynamic"])
         .args(sources.map(|name| format!("{HERE}/cases/{name}.c")))
@@ -71,7 +72,7 @@ cases! {
     bad_launches_are_refused_and_do_not_stick,
     stale_handles_are_errors,
     functions_are_found_by_version,
-    unsupported_calls_say_so_once: "vgpu: cuGetExportTable is not supported",
+    unsupported_calls_say_so_once: "vgpu: cuTensorMapEncodeTiled is not supported",
     nvcc_images_get_one_line: "vgpu: this program was built by nvcc",
     bad_ptx_fills_the_log: "vgpu: ",
     the_compiler_is_invisible,
@@ -86,6 +87,23 @@ cases! {
     kernels_reach_pinned_and_managed_memory,
     kernel_malloc_keeps_to_its_limit,
     ordered_frees_make_room,
+
+    pools_count_and_limit_what_they_lend,
+    mappings_join_alias_and_count_against_the_quota: "vgpu: kernel store, block (0, 0, 0): an illegal",
+    processes_share_memory_and_events,
+
+    a_library_is_loaded_in_each_context,
+    linked_modules_call_each_other: "vgpu: ",
+    attributes_are_met_kept_or_refused: "vgpu: a cluster of blocks is not supported",
+    waits_compare_as_documented,
+
+    edges_order_nodes_and_a_cycle_is_refused,
+    instances_change_apart_from_their_graphs,
+    launches_of_one_instance_take_turns,
+    a_capture_forks_joins_and_runs_nothing,
+    a_forbidden_call_spoils_a_capture,
+    graphs_reuse_and_give_back_their_memory,
+    a_user_object_outlives_the_launches_that_hold_it,
 
     a_kernel_may_wait_for_the_host,
     a_kernel_may_wait_for_another_stream,

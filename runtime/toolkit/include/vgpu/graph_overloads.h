@@ -48,3 +48,8 @@ __VGPU_SYMBOL_COPIES(cudaGraphExecMemcpyNodeSetParams,
     (cudaGraphExec_t __exec, cudaGraphNode_t __node), (__exec, __node))
 #undef __VGPU_SYMBOL_COPIES
 #undef __VGPU_LIST
+
+#ifdef __CUDA__
+// The driver defines it.
+extern "C" __device__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
+#endif

@@ -43,7 +43,11 @@ pub fn cuStreamIsCapturing(stream: CUstream, status: Out<CUstreamCaptureStatus>)
     cuStreamGetCaptureInfo(stream, status, Out::NONE)
 }
 
-pub fn cuStreamGetCaptureInfo(stream: CUstream, status: Out<CUstreamCaptureStatus>, id: Out<u64>) -> Result {
+pub fn cuStreamGetCaptureInfo(
+    stream: CUstream,
+    status: Out<CUstreamCaptureStatus>,
+    id: Out<u64>,
+) -> Result {
     cuStreamGetCaptureInfo_v2(stream, status, id, Out::NONE, Out::NONE, Out::NONE)
 }
 

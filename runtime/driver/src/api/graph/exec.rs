@@ -42,7 +42,8 @@ pub fn cuGraphInstantiateWithParams(
     let params = params.ok_or(INVALID_VALUE)?;
     let result = cuGraphInstantiateWithFlags(exec, graph, params.flags);
     params.hErrNode_out = std::ptr::null_mut();
-    params.result_out = result.map_or(CUDA_GRAPH_INSTANTIATE_ERROR, |()| CUDA_GRAPH_INSTANTIATE_SUCCESS);
+    params.result_out =
+        result.map_or(CUDA_GRAPH_INSTANTIATE_ERROR, |()| CUDA_GRAPH_INSTANTIATE_SUCCESS);
     result
 }
 
@@ -99,7 +100,8 @@ pub fn cuGraphExecUpdate_v2(
     info: Option<&mut CUgraphExecUpdateResultInfo>,
 ) -> Result {
     let info = info.ok_or(INVALID_VALUE)?;
-    *info = CUgraphExecUpdateResultInfo { result: CU_GRAPH_EXEC_UPDATE_ERROR, ..Default::default() };
+    *info =
+        CUgraphExecUpdateResultInfo { result: CU_GRAPH_EXEC_UPDATE_ERROR, ..Default::default() };
     let new = Plan::new(&graphs(), graph as Id)?;
     let mismatch = entry(exec)?.plan().update(new).err();
     let (result, node) = mismatch.unwrap_or((CU_GRAPH_EXEC_UPDATE_SUCCESS, 0));
@@ -125,9 +127,15 @@ pub unsafe fn cuGraphExecNodeSetParams(
     }
 }
 
-fn with_switch(exec: CUgraphExec, node: CUgraphNode, action: impl FnOnce(&mut bool) -> Result) -> Result {
+fn with_switch(
+    exec: CUgraphExec,
+    node: CUgraphNode,
+    action: impl FnOnce(&mut bool) -> Result,
+) -> Result {
     match entry(exec)?.plan().step(node as Id)? {
-        Step { task: Task::Kernel(..) | Task::Copy(_) | Task::Fill(_), enabled, .. } => action(enabled),
+        Step { task: Task::Kernel(..) | Task::Copy(_) | Task::Fill(_), enabled, .. } => {
+            action(enabled)
+        }
         _ => Err(INVALID_VALUE),
     }
 }

@@ -75,7 +75,11 @@ pub fn cuGraphClone(clone: Out<CUgraph>, original: CUgraph) -> Result {
     clone.fill(|| Ok(graphs().duplicate(original as Id, false)? as _))
 }
 
-pub fn cuGraphNodeFindInClone(node: Out<CUgraphNode>, original: CUgraphNode, clone: CUgraph) -> Result {
+pub fn cuGraphNodeFindInClone(
+    node: Out<CUgraphNode>,
+    original: CUgraphNode,
+    clone: CUgraph,
+) -> Result {
     let graphs = graphs();
     graphs.node(original as Id)?;
     let found = graphs.nodes_of(clone as Id)?.find(|(_, node)| node.original == original as Id);
@@ -196,7 +200,11 @@ pub fn cuUserObjectCreate(
     check_count(count).and(require(flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC.0))?;
     let (handle, destroy) = (handles::fresh(), destroy.ok_or(INVALID_VALUE)?);
     object.set(handle)?;
-    graphs().objects.retain(handle as Id, Arc::new(UserObject { data: data as usize, destroy }), count);
+    graphs().objects.retain(
+        handle as Id,
+        Arc::new(UserObject { data: data as usize, destroy }),
+        count,
+    );
     Ok(())
 }
 

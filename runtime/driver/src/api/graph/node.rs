@@ -81,7 +81,10 @@ pub fn cuGraphConditionalHandleCreate(
     Ok(())
 }
 
-pub unsafe fn cuGraphNodeSetParams(node: CUgraphNode, params: Option<&mut CUgraphNodeParams>) -> Result {
+pub unsafe fn cuGraphNodeSetParams(
+    node: CUgraphNode,
+    params: Option<&mut CUgraphNodeParams>,
+) -> Result {
     let params = params.ok_or(INVALID_VALUE)?;
     // SAFETY: the type says which member of the union is set.
     let (plain, mut graphs) = (unsafe { Task::new(params) }?, graphs());
@@ -265,7 +268,9 @@ pub unsafe fn cuDeviceGetGraphMemAttribute(
 ) -> Result {
     driver_of(device)?;
     let bytes = match attribute {
-        CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT | CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT => slots().bytes(),
+        CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT | CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT => {
+            slots().bytes()
+        }
         CU_GRAPH_MEM_ATTR_USED_MEM_HIGH | CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH => slots().most_bytes,
         _ => return Err(INVALID_VALUE),
     };

@@ -97,11 +97,15 @@ void functions_are_found_by_version(void) {
 
 void unsupported_calls_say_so_once(void) {
   CUresult (*call)(void *, void *);
-  OK(cuGetProcAddress("cuGetExportTable", (void **)&call, CUDA_VERSION, 0, NULL));
+  OK(cuGetProcAddress("cuTensorMapEncodeTiled", (void **)&call, CUDA_VERSION, 0, NULL));
   for (int i = 0; i < 2; i++) EQUAL(call(NULL, NULL), CUDA_ERROR_NOT_SUPPORTED);
 }
 
 void nvcc_images_get_one_line(void) {
+  // NVIDIA's runtime asks for this before it loads anything.
+  CUresult (*table)(void *, void *);
+  OK(cuGetProcAddress("cuGetExportTable", (void **)&table, CUDA_VERSION, 0, NULL));
+  EQUAL(table(NULL, NULL), CUDA_ERROR_NOT_SUPPORTED);
   EQUAL(cuModuleLoadData(&module, "\x50\xed\x55\xba\x01"), CUDA_ERROR_NO_BINARY_FOR_GPU);
   EQUAL(cuModuleLoadData(&module, "\177ELF\x02\x01\x01"), CUDA_ERROR_NO_BINARY_FOR_GPU);
 }

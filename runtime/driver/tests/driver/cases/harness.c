@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 
 CUmodule module;
-static const char *kernels;
+const char *kernels;
 
 void equal(long long actual, long long expected, const char *text, const char *file, int line) {
   if (actual == expected) return;

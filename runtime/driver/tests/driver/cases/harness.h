@@ -12,6 +12,8 @@
 #define MIB ((size_t)1 << 20)
 
 extern CUmodule module;
+// The path of kernels.ptx.
+extern const char *kernels;
 
 void equal(long long actual, long long expected, const char *text, const char *file, int line);
 void load(void);
