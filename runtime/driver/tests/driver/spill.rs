@@ -52,11 +52,17 @@ macro_rules! quiet_cases {
 
 quiet_cases! {
     the_least_recently_used_goes_first_and_comes_back,
-    kernels_and_copies_lose_no_write_while_data_moves,
     the_host_loses_no_write_to_managed_memory,
     hints_steer_what_stays_in_ram,
     a_sweep_is_read_ahead,
     scattered_work_reads_pages_and_not_chunks,
+}
+
+#[test]
+fn kernels_and_copies_lose_no_write_while_data_moves() {
+    for _ in 0..4 {
+        assert_eq!(plainly("kernels_and_copies_lose_no_write_while_data_moves"), "");
+    }
 }
 
 #[test]

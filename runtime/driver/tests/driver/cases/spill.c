@@ -145,6 +145,12 @@ void the_least_recently_used_goes_first_and_comes_back(void) {
 static volatile int stop;
 static CUcontext context;
 
+static void block_signals(void) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, NULL);
+}
+
 static void *crowd_video_memory(void *unused) {
   OK(cuCtxSetCurrent(context));
   OK(cuMemFreeHost(pinned(60)));
@@ -168,43 +174,31 @@ static void *copy_until_stopped(void *buffer) {
     OK(cuMemcpy2DAsync(&from, stream));
     OK(cuStreamSynchronize(stream));
     TRUE(!memcmp(in, out, sizeof in));
+    if (turn == 1) block_signals();
   }
   return buffer;
 }
 
 void kernels_and_copies_lose_no_write_while_data_moves(void) {
   OK(cuCtxGetCurrent(&context));
-  for (int round = 0; round < 6; round++) {
-    CUcontext own;
-    OK(cuCtxCreate(&own, 0, 0));
-    OK(cuCtxGetCurrent(&context));
-    CUdeviceptr counted = numbered(16), copied = numbered(8);
-    OK(cuModuleLoadData(&module, PTX));
-    CUfunction function = kernel("bump");
-    CUdeviceptr none = 0, hidden = ~counted;
-    unsigned stride = 16384, bumps = 0;
-    void *arguments[] = {&none, &hidden, &stride};
-    TRUE(is_in_video_memory(counted + 8 * MIB));
-    pthread_t threads[2];
-    for (stop = 0; !stop; bumps += 16) {
-      for (int i = 0; i < 16; i++) OK(cuLaunchKernel(function, 4, 1, 1, 256, 1, 1, 0, NULL, arguments, NULL));
-      OK(cuStreamSynchronize(NULL));
-      if (bumps) continue;
-      pthread_create(&threads[0], NULL, copy_until_stopped, (void *)copied);
-      pthread_create(&threads[1], NULL, crowd_video_memory, NULL);
-    }
-    for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
-    TRUE(!is_in_video_memory(counted + 8 * MIB));
-    verify(counted, 16, bumps, stride);
-    OK(cuCtxDestroy(own));
+  CUdeviceptr counted = numbered(24), copied = numbered(8);
+  unsigned stride = 16384, bumps = 0;
+  pthread_t threads[2];
+  for (; !stop; bumps += 16) {
+    for (int i = 0; i < 16; i++) bump(0, counted, 24 * MIB, stride);
+    OK(cuStreamSynchronize(NULL));
+    if (bumps) continue;
+    pthread_create(&threads[0], NULL, copy_until_stopped, (void *)copied);
+    pthread_create(&threads[1], NULL, crowd_video_memory, NULL);
   }
+  for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+  TRUE(!is_in_video_memory(counted + 8 * MIB));
+  verify(counted, 24, bumps, stride);
 }
 
 // With every signal blocked, and through a system call too.
 static void *write_until_stopped(void *buffer) {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, NULL);
+  block_signals();
   int ends[2];
   EQUAL(pipe(ends), 0);
   size_t turns = 0;

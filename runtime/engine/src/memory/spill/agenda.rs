@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use super::Spill;
+use super::{Spill, fault};
 use crate::device::unique_id;
 use crate::memory::Heap;
 use crate::schedule::{Job, Work};
@@ -79,7 +79,7 @@ impl Spill {
 impl Job for Watched {
     fn run(&self) {
         self.started.get_or_init(|| self.spill.start(self.id));
-        self.job.run();
+        fault::with_handler(|| self.job.run());
         if self.spill.failed.load(Relaxed) {
             self.context.poison(Fault::FAILED);
         }

@@ -35,6 +35,21 @@ pub(super) fn set(address: u64, access: Access) {
     slot(address).inspect(|slot| slot.store(access as u8, SeqCst));
 }
 
+/// Runs `body` with SIGSEGV unblocked. A host thread that helps with work may have blocked it since
+/// the scheduler looked, and would then die of a move.
+pub(super) fn with_handler(body: impl FnOnce()) {
+    // SAFETY: all zeros is a valid and empty set, and the thread's mask is put back.
+    unsafe {
+        let (mut fault, mut before) = std::mem::zeroed();
+        libc::sigaddset(&mut fault, libc::SIGSEGV);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &fault, &mut before);
+        body();
+        if libc::sigismember(&before, libc::SIGSEGV) == 1 {
+            libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        }
+    }
+}
+
 /// For the handler of SIGSEGV. Waits out a move, and says whether the access should be tried again.
 /// The move may be over already, but nothing else makes an open chunk fault.
 pub(crate) fn was_moving(address: u64) -> bool {
