@@ -20,7 +20,7 @@ use vgpu_differential::shrink::shrink;
 use vgpu_differential::tree::Program;
 
 /// Seeds that share a setting, and so a worker.
-const BATCH: u64 = 10;
+const BATCH: u64 = 25;
 /// The empty one leaves the choice to the compiler, as users do.
 const WIDTHS: [&str; 10] = ["", "8", "32", "", "1", "64", "", "16", "128", ""];
 

@@ -125,7 +125,8 @@ impl<'c> Group<'_, 'c> {
         };
         let lanes = |chunk: usize| active.mask.map(|mask| self.masks.unwrap(mask[chunk]));
         let chunks = 0..indexed.indices.len();
-        if !this.is_store() && (active.mask.is_none() || isa >= Isa::Avx2 && this.bytes >= 4) {
+        let can_gather = active.mask.is_none() || isa >= Isa::Avx2 && this.bytes >= 4;
+        if can_gather && !this.is_store() && !this.indivisible {
             let gather =
                 |part, chunk| self.gather(this.element, addresses(part, chunk), lanes(chunk));
             let part = |part| chunks.clone().map(|chunk| gather(part, chunk)).collect();
@@ -139,13 +140,15 @@ impl<'c> Group<'_, 'c> {
         };
         let address = self.lane_addresses(indexed);
         self.each_lane(active, 8, |lane| {
-            let address = address(lane);
-            for (part, &table) in tables.iter().enumerate() {
-                let address = ll.offset(address, skipped(part));
-                match this.is_store() {
-                    true => ll.store(address, self.read(table, lane)),
-                    false => self.write(table, lane, ll.load(this.element, address)),
-                }
+            if this.is_store() {
+                self.store_lane(
+                    this,
+                    address(lane),
+                    tables.iter().map(|&table| self.read(table, lane)),
+                );
+            } else {
+                let parts = tables.iter().zip(self.load_lane(this, address(lane)));
+                parts.for_each(|(&table, part)| self.write(table, lane, part));
             }
         });
         tables.into_iter().filter(|_| !this.is_store()).map(|table| self.collect(table)).collect()

@@ -310,6 +310,12 @@ impl<'c> Llvm<'c> {
         store.set_alignment(1).expect("a store");
     }
 
+    pub fn store_volatile(&self, address: V<'c>, value: V<'c>) {
+        let store = built(self.builder.build_store(address.into_pointer_value(), value));
+        store.set_alignment(1).expect("a store");
+        store.set_volatile(true).expect("a store");
+    }
+
     pub fn store_streaming(&self, address: V<'c>, value: V<'c>, align: u32) {
         let store = built(self.builder.build_store(address.into_pointer_value(), value));
         let node = self.context.metadata_node(&[self.constant(32, 1).into()]);

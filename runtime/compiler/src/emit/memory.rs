@@ -18,6 +18,8 @@ pub struct Move<'c> {
     pub bytes: u32,
     pub parts: u32,
     pub read_only: bool,
+    /// Other workers must see each lane's parts change together.
+    pub indivisible: bool,
     /// The number of loops around it.
     pub depth: u32,
     /// What a store writes. Empty for a load.
@@ -47,6 +49,7 @@ impl<'c> Group<'_, 'c> {
         };
         let sample = self.parts.get(&value).map_or(value, |parts| parts[0]);
         let is_load = matches!(inst.op, Op::Load { .. });
+        let ordered = access.order == Order::Volatile && access.space == Space::Global;
         let this = Move {
             inst: value,
             space: access.space,
@@ -55,11 +58,11 @@ impl<'c> Group<'_, 'c> {
             bytes: ty.bytes(),
             parts,
             read_only: access.order == Order::ReadOnly,
+            indivisible: ordered && parts > 1,
             depth: self.structure.loops.depth(block),
             stored: inst.args[1..].to_vec(),
             scalars: self.shapes[value].based().filter(|_| is_load).map(|based| based.group),
         };
-        let ordered = access.order == Order::Volatile && access.space == Space::Global;
         ordered.then(|| self.ll.fence(false));
         let loaded = self.choose(&this, self.is_in_window(inst), active);
         ordered.then(|| self.ll.fence(false));
@@ -70,7 +73,9 @@ impl<'c> Group<'_, 'c> {
         let near =
             |&(min, max): &(i64, i64)| min.unsigned_abs().max(max.unsigned_abs()) < FARTHEST_OFFSET;
         let based = self.shapes[this.address].based();
-        let extent = based.map(|based| based.extent(0..self.width));
+        let extent = based
+            .filter(|_| !this.indivisible || self.width == 1)
+            .map(|based| based.extent(0..self.width));
         let (Some(based), Some((min, max))) = (based, extent.filter(near)) else {
             return match this.scalars {
                 Some(_) => self.by_scalars(this, in_window, active),
@@ -140,6 +145,27 @@ impl<'c> Group<'_, 'c> {
 
     pub fn load(&self, this: &Move<'c>, ty: T<'c>, address: V<'c>) -> V<'c> {
         if this.read_only { self.ll.load_constant(ty, address) } else { self.ll.load(ty, address) }
+    }
+
+    /// One lane's parts.
+    pub fn load_lane(&self, this: &Move<'c>, address: V<'c>) -> Pieces<'c> {
+        let (ll, parts) = (self.ll, 0..this.parts);
+        if this.indivisible {
+            let whole = ll.load_volatile(vector_of(this.element, this.parts), address);
+            return parts.map(|part| ll.lane(whole, part)).collect();
+        }
+        let at = |part: u32| ll.offset(address, (part * this.bytes).into());
+        parts.map(|part| self.load(this, this.element, at(part))).collect()
+    }
+
+    pub fn store_lane(&self, this: &Move<'c>, address: V<'c>, parts: impl Iterator<Item = V<'c>>) {
+        let (ll, parts) = (self.ll, parts.zip(0..));
+        if this.indivisible {
+            let blank = vector_of(this.element, this.parts).const_zero();
+            let put = |whole, (part, at)| ll.insert(whole, ll.bitcast(part, this.element), at);
+            return ll.store_volatile(address, parts.fold(blank, put));
+        }
+        parts.for_each(|(part, at)| ll.store(ll.offset(address, (at * this.bytes).into()), part));
     }
 
     /// One vector for each chunk, at these addresses. Inactive lanes touch nothing.

@@ -146,8 +146,7 @@ impl<'c> Group<'_, 'c> {
         in_window: bool,
         active: Active<'_, 'c>,
     ) -> Vec<Pieces<'c>> {
-        let (ll, count) =
-            (self.ll, this.scalars.unwrap_or_else(|| self.shapes[this.address].same()));
+        let count = this.scalars.unwrap_or_else(|| self.shapes[this.address].same());
         let mut loaded = vec![Pieces::new(); if this.is_store() { 0 } else { this.parts as usize }];
         for first in self.firsts(count) {
             let mut address = self.address_of(this, first, count, active);
@@ -160,12 +159,13 @@ impl<'c> Group<'_, 'c> {
                     active,
                 );
             }
-            let part = |part: usize| ll.offset(address, part as i64 * i64::from(this.bytes));
-            for (index, pieces) in loaded.iter_mut().enumerate() {
-                pieces.push(self.load(this, this.element, part(index)));
-            }
-            for (index, &value) in this.stored.iter().enumerate() {
-                ll.store(part(index), self.any_active(value, first, count, active));
+            if this.is_store() {
+                let parts =
+                    this.stored.iter().map(|&part| self.any_active(part, first, count, active));
+                self.store_lane(this, address, parts);
+            } else {
+                let parts = loaded.iter_mut().zip(self.load_lane(this, address));
+                parts.for_each(|(pieces, part)| pieces.push(part));
             }
         }
         loaded

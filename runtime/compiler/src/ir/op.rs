@@ -87,7 +87,7 @@ pub enum Op {
     /// Lets other threads run, as `nanosleep` does. Spin loops are found without it.
     Yield,
 
-    /// A block's parameter. The rest are made by passes, never by translation.
+    /// A block's parameter. The rest are made by passes, though translation also permutes after a whole warp has met.
     Param,
     /// The kernel's argument at this byte offset.
     Argument(u32),

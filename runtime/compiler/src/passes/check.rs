@@ -5,7 +5,7 @@ use vgpu_abi::call::HostCall;
 use vgpu_abi::probe::{Address, Site};
 use vgpu_ptx::{Module, Statement};
 
-use crate::ir::{Function, Op, Space, Ty, rewrite};
+use crate::ir::{Binary, Function, Op, Order, Space, Ty, rewrite};
 
 pub fn check_accesses(f: &mut Function, module: &Module) -> Vec<Site> {
     let (mut sites, sources) = (Vec::new(), source_lines(module));
@@ -22,13 +22,21 @@ pub fn check_accesses(f: &mut Function, module: &Module) -> Vec<Site> {
             Op::Store(_) => "write",
             _ => "atomic update",
         };
+        let read_only =
+            matches!(inst.op, Op::Load { access, .. } if access.order == Order::ReadOnly);
         let place = match sources.get(&cursor.line) {
             Some((file, line)) => format!("{file}:{line}"),
             None => format!("PTX line {}", cursor.line),
         };
         let ((ty, parts), pointer) = (cursor.f.moved(inst), inst.args[0]);
+        // A small texel is read as the word around it, which may reach past an odd-sized array.
+        let texel = cursor
+            .f
+            .as_immediate(pointer, Binary::And)
+            .filter(|&(_, mask)| mask == !3 && read_only);
+        let (pointer, bytes) = texel.map_or((pointer, ty.bytes() * parts), |(exact, _)| (exact, 1));
         let site = cursor.constant(Ty::I32, sites.len() as u64);
-        sites.push(Site { address, bytes: ty.bytes() * parts, action: action.into(), place });
+        sites.push(Site { address, bytes, action: action.into(), place });
         cursor.emit(Op::Host { call: HostCall::Check, results: 0 }, Ty::I1, &[pointer, site]);
         None
     });

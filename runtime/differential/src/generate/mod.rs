@@ -90,7 +90,12 @@ impl Generator {
         ];
         let features = percentages.iter().filter(|(_, share)| rng.u32(..100) < *share);
         let features = features.map(|(feature, _)| *feature).collect();
-        let budget = rng.u32(2..10);
+        // Short kernels find most faults, and cost the least. A few are long enough to be cut up.
+        let budget = match rng.u32(..400) {
+            0 => rng.u32(60..120),
+            1..80 => rng.u32(4..10),
+            _ => rng.u32(1..4),
+        };
         let (grid, block, arrays) = ([1; 3], [1; 3], Default::default());
         let program = Program { grid, block, vars: 0, arrays, body: Vec::new() };
         let (pool, outputs) = Default::default();

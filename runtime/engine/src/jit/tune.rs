@@ -82,11 +82,15 @@ impl Rival {
 
     /// Medians ignore a worker that lost its core. Taking both orders cancels a warm cache.
     fn ratio(&self) -> f32 {
-        self.ratios.iter().map(|sorted| sorted[sorted.len() / 2]).product::<f32>().sqrt()
+        self.quantile(2)
+    }
+
+    fn quantile(&self, parts: usize) -> f32 {
+        self.ratios.iter().map(|sorted| sorted[(sorted.len() - 1) / parts]).product::<f32>().sqrt()
     }
 
     fn is_settled(&self) -> bool {
-        self.duels() >= DUELS || self.duels() >= FIRST_DUELS && self.ratio() > HOPELESS
+        self.duels() >= DUELS || self.duels() >= FIRST_DUELS && self.quantile(4) > HOPELESS
     }
 }
 
@@ -256,7 +260,7 @@ mod tests {
 
     unsafe extern "C" fn nothing(_: *mut vgpu_abi::call::Frame, _: u32, _: u32) {}
 
-    /// Whoever goes second is a third faster, and every seventh side is held up.
+    /// Whoever goes second is a third faster, and one side in ten is held up.
     fn winner(costs: &[f32]) -> Option<u32> {
         let rival = |width| Rival {
             tuning: Tuning { width: Some(width), ..Tuning::default() },
@@ -264,13 +268,13 @@ mod tests {
             ratios: Default::default(),
         };
         let rivals = (0..costs.len() as u32).map(rival).collect();
-        let (mut contest, mut sides) = (Contest { rivals, ..Contest::default() }, 0);
+        let mut contest = Contest { rivals, ..Contest::default() };
+        let mut rng = fastrand::Rng::with_seed(1);
         while let Some(duel) = contest.duel(nothing) {
             let times = [0, 1].map(|side| {
-                sides += 1;
                 let rival = costs[duel.rival.width.unwrap() as usize];
                 let cost = if side == duel.rival_side { rival } else { 1.0 };
-                let noise = if sides % 7 == 0 { 50.0 } else { 1.0 };
+                let noise = if rng.u8(..10) == 0 { 50.0 } else { 1.0 };
                 Duration::from_secs_f32(cost * noise * [1.0, 0.67][side])
             });
             contest.score(duel, times);
