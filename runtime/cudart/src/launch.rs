@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use crate::context::current_device;
+use crate::nested::with_children;
 use crate::prelude::*;
 use crate::properties::*;
 use crate::registry::kernel;
@@ -57,7 +58,7 @@ unsafe fn launch(
     let (g, b) = (with.grid, with.block);
     let shared = c_uint::try_from(with.shared_bytes).or(Err(cudaErrorInvalidValue))?;
     // SAFETY: the caller's promise.
-    let result = unsafe {
+    let start = || unsafe {
         match cooperative {
             true => cu.cuLaunchCooperativeKernel(
                 function, g.x, g.y, g.z, b.x, b.y, b.z, shared, stream, args,
@@ -77,7 +78,7 @@ unsafe fn launch(
             ),
         }
     };
-    explain(result, g, b)
+    explain(with_children(function, stream, start), g, b)
 }
 
 /// The runtime has an error of its own for a bad shape.
@@ -219,7 +220,8 @@ api! {
             sharedMemBytes: given.dynamicSmemBytes.try_into().or(Err(cudaErrorInvalidValue))?,
             hStream: resolve(given.stream), attrs: given.attrs, numAttrs: given.numAttrs,
         };
-        explain(driver()?.cuLaunchKernelEx(&config, function, args, null_mut()), grid, block)
+        let start = || driver()?.cuLaunchKernelEx(&config, function, args, null_mut());
+        explain(with_children(function, config.hStream, start), grid, block)
     }
 
     fn cudaFuncGetParamInfo(stub: *const c_void, index: usize, offset: *mut usize, bytes: *mut usize) {

@@ -23,6 +23,7 @@ mod header;
 mod launch;
 mod library;
 mod memory;
+mod nested;
 mod node;
 #[cfg(test)]
 mod page;

@@ -75,6 +75,7 @@ fn locate(
     let load = || {
         // SAFETY: a wrapper and its image are static data of the code that registered them.
         fetch(|module| unsafe { cu.cuModuleLoadData(module, (*(wrapper as *const Wrapper)).image) })
+            .inspect(|&module| crate::nested::notice(module))
     };
     let module = slot.unwrap_or_else(|| load().map(|module| module as usize));
     // Bad PTX stays bad, and is not compiled again for each launch. Other failures may pass.
@@ -180,6 +181,11 @@ plain_api! {
     } else ();
 
     fn __cudaRegisterVar(module: *mut c_void, shadow: *const c_void, name: *const c_char) -> () {
+        register(Kind::Variable, module, shadow, CStr::from_ptr(name));
+    } else ();
+
+    // A texture reference is a variable that holds a texture object.
+    fn __cudaRegisterTexture(module: *mut c_void, shadow: *const c_void, name: *const c_char) -> () {
         register(Kind::Variable, module, shadow, CStr::from_ptr(name));
     } else ();
 

@@ -16,3 +16,7 @@
 #include "vgpu/graph_overloads.h"
 #include "vgpu/runtime_overloads.h"
 #endif
+
+#ifdef __CUDACC_RDC__
+#include "vgpu/device_runtime.h"
+#endif

@@ -46,6 +46,11 @@
 #define CUDARTAPI
 #define CUDART_CB
 
-/* Without debug information, a fault in one of these is blamed on the line that calls it. */
-#define __VGPU_DEVICE static __device__ __forceinline__ __attribute__((nodebug))
-#define __VGPU_BOTH static __host__ __device__ __forceinline__ __attribute__((nodebug))
+/* With no lines of its own, a fault in one of our functions is blamed on the line that calls it. */
+#ifdef __CUDA__
+#define __VGPU_NO_LINES __attribute__((nodebug))
+#else
+#define __VGPU_NO_LINES
+#endif
+#define __VGPU_DEVICE static __device__ __forceinline__ __VGPU_NO_LINES
+#define __VGPU_BOTH static __host__ __device__ __forceinline__ __VGPU_NO_LINES

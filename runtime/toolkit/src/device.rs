@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use vgpu_ptx::{LinkError, SYSTEM_CALLS};
 
-use crate::{Error, Toolkit, prelude};
+use crate::{Error, Toolkit, prelude, rewrite};
 
 /// The compute capabilities that PTX is written for, times ten. It also runs on every later card.
 pub const ARCHS: [u32; 10] = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80];
@@ -215,7 +215,11 @@ impl Toolkit {
         let diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
             let text = String::from_utf8_lossy(&output.stdout).replace(MANAGED_MARK, MANAGED);
-            let text = if options.relocatable { join_statics(text) } else { text };
+            let text = rewrite::texture_references(&text);
+            let text = match options.relocatable {
+                true => rewrite::kernel_addresses(join_statics(text)),
+                false => text,
+            };
             Ok(Ptx { text, warnings: diagnostics })
         } else if diagnostics.is_empty() {
             Err(Error::Tool { program: "clang".into(), status: output.status })

@@ -8,6 +8,7 @@ mod device;
 mod error;
 mod files;
 mod prelude;
+mod rewrite;
 pub mod rtc;
 mod toolkit;
 

@@ -54,6 +54,17 @@ impl Unit<'_> {
         }
         Ok(self.mended.len() > before)
     }
+
+    /// Adds the header for texture references if `diagnostics` shows that it is wanted.
+    fn add_texture_references(&mut self, diagnostics: &str) -> bool {
+        let flags = ["-include", "vgpu/texture_references.h"].map(OsString::from);
+        let wanted = diagnostics.contains("no template named 'texture'")
+            && !self.options.clang_flags.contains(&flags[1]);
+        if wanted {
+            self.options.clang_flags.splice(..0, flags);
+        }
+        wanted
+    }
 }
 
 impl Build {
@@ -90,7 +101,8 @@ impl Build {
             let mut options = unit.options.clone();
             options.clang_flags.extend_from_slice(&flags);
             match self.toolkit.compile_file(unit.source, &options) {
-                Err(Error::Compile { diagnostics }) if unit.mend(&diagnostics)? => {}
+                Err(Error::Compile { diagnostics })
+                    if unit.add_texture_references(&diagnostics) || unit.mend(&diagnostics)? => {}
                 result => return result,
             }
         }

@@ -24,6 +24,8 @@ programs! {
     math "-O0",
     matrices "-std=c++11 -arch=sm_80",
     memory "-std=c++20",
+    nested "-std=c++11 -rdc=true",
     short_floats "-std=c++11 -arch=sm_80",
     streams "--default-stream per-thread",
+    texture_references "-std=c++11",
 }
