@@ -114,7 +114,8 @@ int main(void) {
   launches(module, empty);
   for (size_t bytes = 256 << 10; bytes <= 256 << 20; bytes *= 4) memory(bytes);
 
-  usleep(20000);
+  // By now the pool has given its pages back.
+  sleep(2);
   start = micros(CLOCK_PROCESS_CPUTIME_ID);
   usleep(500000);
   printf("CPU used in half a second idle %10.2f us\n", micros(CLOCK_PROCESS_CPUTIME_ID) - start);

@@ -16,7 +16,7 @@ spec:
   containers:
     - name: run
       image: localhost/vgpu:dev
-      command: [sh, -euc, "for steps in 1 100 600; do /work/stream 1024 3 $steps /work; done"]
+      command: [sh, -euc, "for job in '3 1' '3 100' '1 600'; do /work/stream 1024 $job /work; done"]
       env: [{name: VGPU_SPILL, value: 2Gi}, {name: VGPU_SPILL_DIR, value: /work}]
       resources:
         limits: {vgpu.spacewink.io/gpu: 1, memory: 256Mi}
