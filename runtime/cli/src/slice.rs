@@ -99,13 +99,7 @@ impl DeviceOptions {
     /// this may start the command line again in place, and should come before any output.
     pub fn enter(&self) -> Result<()> {
         let vars = if self.system_driver { Vec::new() } else { self.limits.missing_env(None)? };
-        if vars.is_empty() {
-            return Ok(());
-        }
-        let mut args = env::args_os();
-        let mut again = Command::new(env::current_exe().context("cannot find this program")?);
-        let error = again.arg0(args.next().unwrap_or_default()).args(args).envs(vars).exec();
-        Err(error).context("cannot start again on a local slice")
+        if vars.is_empty() { Ok(()) } else { start_again(vars) }
     }
 
     /// The limits of the slice, if the device is one.
@@ -115,6 +109,14 @@ impl DeviceOptions {
         }
         Ok((in_pod() || !self.system_driver).then(Grant::load).transpose()?)
     }
+}
+
+/// Runs this command line from its start, in place, with more variables.
+pub fn start_again(vars: Vec<(&str, OsString)>) -> Result<()> {
+    let mut args = env::args_os();
+    let mut again = Command::new(env::current_exe().context("cannot find this program")?);
+    let error = again.arg0(args.next().unwrap_or_default()).args(args).envs(vars).exec();
+    Err(error).context("cannot start again on a local slice")
 }
 
 /// Becomes `command`, so that its signals and its exit code are its own.

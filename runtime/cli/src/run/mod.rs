@@ -17,23 +17,24 @@ mod position;
 mod progress;
 mod resume;
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
+use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag::register_conditional_shutdown;
 use vgpu_crds::program::Program;
 use vgpu_crds::{Backend, Report};
+use vgpu_grant::SPILL_VAR;
 use vgpu_runtime::Device;
 
 use crate::manifest::Manifest;
-use crate::slice::DeviceOptions;
+use crate::slice::{self, DeviceOptions};
 use failure::{Because, Failure, Reason};
 use plan::Plan;
 use resume::Checkpoints;
@@ -107,6 +108,7 @@ fn run(options: &Options, report: &mut Report) -> Result<(), Failure> {
     let settings = settings.because(Reason::InvalidJob)?;
 
     entered.because(Reason::DeviceError)?;
+    add_spill(&manifest, &options.file).because(Reason::InvalidJob)?;
     let device = open_device(&options.device, manifest.job.spec.backend)?;
     report.device = Some(device.properties().name.clone());
     let module = compile::Source::new(&manifest, &options.file, &program.source).load(&device)?;
@@ -158,9 +160,22 @@ fn program(manifest: &Manifest, set: &[(String, serde_json::Number)]) -> Result<
     Ok(program)
 }
 
+/// Gives the slice the job's `spill`, unless a flag or a variable has given it some. The driver
+/// reads that from the environment, so the command starts again.
+fn add_spill(manifest: &Manifest, file: &Path) -> Result<()> {
+    let spill = serde_json::to_value(&manifest.job.spec.spill)?;
+    match spill.as_str() {
+        Some(size) if env::var_os(SPILL_VAR).is_none_or(|set| set.is_empty()) => {
+            ensure!(file.is_file(), "a job from a pipe needs its spill as a flag: --spill {size}");
+            slice::start_again(vec![(SPILL_VAR, size.into())])
+        }
+        _ => Ok(()),
+    }
+}
+
 fn open_device(options: &DeviceOptions, wanted: Backend) -> Result<Device, Failure> {
     let grant = options.grant().because(Reason::DeviceError)?;
-    if wanted == Backend::Gpu && grant.is_some_and(|grant| grant.units == 0) {
+    if wanted == Backend::Gpu && grant.is_some_and(|grant| grant.backend == vgpu_grant::Backend::Cpu) {
         eprintln!("note: running `backend: gpu` on a CPU slice; --system-driver uses a card");
     }
     Device::new(0).because(Reason::DeviceError)

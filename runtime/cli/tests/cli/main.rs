@@ -26,6 +26,10 @@ fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+fn dist() -> PathBuf {
+    std::env::var_os("VGPU_DIST").map_or(repository().join("dist"), PathBuf::from)
+}
+
 /// A manifest around the fields of a program, which start at its line 6.
 fn manifest(program: &str) -> String {
     program.trim().lines().fold(HEADER.into(), |text: String, line| format!("{text}    {line}\n"))
@@ -54,9 +58,8 @@ impl Folder {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let dist = std::env::var_os("VGPU_DIST").map_or(repository().join("dist"), PathBuf::from);
         let mut command = Command::new(env!("CARGO_BIN_EXE_vgpu"));
-        command.args(args).current_dir(&self.0).env("VGPU_HOME", dist);
+        command.args(args).current_dir(&self.0).env("VGPU_HOME", dist());
         command
     }
 

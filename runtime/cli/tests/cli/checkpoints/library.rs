@@ -40,6 +40,19 @@ fn a_cuda_program_resumes_after_sigterm_and_after_a_kill() {
     assert!(step != "0" && found == checksum(Outcome::of(&mut plain(&[step]))));
 }
 
+/// The check that also runs on a real card.
+#[test]
+fn a_cuda_program_moves_between_the_gate_and_a_cpu_slice() {
+    let folder = Folder::new();
+    drop(build(&folder, "e2e/programs/resume.cu"));
+    fs::create_dir(folder.path("programs")).unwrap();
+    fs::rename(folder.path("program"), folder.path("programs/resume")).unwrap();
+    let mut check = Command::new(repository().join("e2e/gpu/checks/checkpoint"));
+    check.current_dir(folder.path("")).env("BUNDLE", folder.path(""));
+    check.env("VGPU", dist().join("bin/vgpu")).env("DRIVER", dist().join("lib/libcuda.so.1"));
+    assert!(Outcome::of(&mut check).ok().contains("both directions"));
+}
+
 #[test]
 fn each_call_keeps_its_contract() {
     let folder = Folder::new();
@@ -51,7 +64,7 @@ fn each_call_keeps_its_contract() {
 
 #[test]
 fn the_library_exports_what_the_header_declares() {
-    let dist = std::env::var_os("VGPU_DIST").map_or(repository().join("dist"), PathBuf::from);
+    let dist = dist();
     let header = fs::read_to_string(dist.join("include/vgpu.h")).unwrap();
     let declared = regex::Regex::new(r"(?m)^(?:vgpuStatus_t |const char \*)(vgpu\w+)\(").unwrap();
     let declared: BTreeSet<_> = declared.captures_iter(&header).map(|c| c[1].to_owned()).collect();

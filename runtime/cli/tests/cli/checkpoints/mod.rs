@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use vgpu_checkpoint::Id;
 
-use crate::{Folder, Outcome, manifest, repository};
+use crate::{Folder, Outcome, dist, manifest, repository};
 
 /// Its result depends on every step, on the loops' indices, on the swaps and on a variable.
 const JOB: &str = "

@@ -106,13 +106,44 @@ fn checkpoints_are_listed_verified_and_exported() {
 }
 
 #[test]
-fn buffers_that_leave_no_room_for_a_copy_resume_too() {
+fn buffers_that_leave_little_or_no_room_for_a_copy_resume_too() {
     let folder = Folder::with_job();
     let expected = folder.unbroken_cells();
-    let mut command = folder.saving(&[OFTEN]);
-    let mut run = Running::start(command.env("VGPU_CHECKPOINT_SNAPSHOT_PERCENT", "0"));
-    run.until(|| folder.saved().len() >= 2);
-    run.end(Some(Signal::KILL));
-    folder.resume(&[]).fails(0, "resumed from");
-    assert!(folder.take_cells() == expected);
+    for percent in ["0", "1"] {
+        let mut command = folder.saving(&[OFTEN, "--memory=32Mi"]);
+        let mut run = Running::start(command.env("VGPU_CHECKPOINT_SNAPSHOT_PERCENT", percent));
+        run.until(|| folder.saved().last().is_some_and(|id| id.number > 3));
+        run.end(Some(Signal::KILL));
+        folder.resume(&[]).fails(0, "resumed from");
+        assert!(folder.take_cells() == expected);
+        folder.forget_saved();
+    }
+}
+
+#[test]
+fn buffers_that_spill_are_saved_and_restored() {
+    let folder = Folder::new();
+    let program = "
+source: '__global__ void count(unsigned *a) { int i = blockIdx.x * 256 + threadIdx.x; a[i] += i; }'
+buffers: {a: {dtype: u32, shape: [2 ** 24]}}
+steps: [{launch: count(a), threads: [2 ** 24]}]
+checks: [{expect: 'a[1] + a[2 ** 23] + a[-1] == 3 * 2 ** 23'}]";
+    folder.write("job.yaml", manifest(program));
+    folder.resume(&["--memory=32Mi"]).fails(2, "out of device memory");
+    folder.write("job.yaml", manifest(program) + "  spill: 128Mi\n");
+    folder.resume(&["--memory=32Mi"]).ok();
+    folder.resume(&["--memory=32Mi"]).fails(0, "resumed from checkpoint 1-1");
+}
+
+#[test]
+fn a_checkpoint_moves_between_the_gate_and_a_cpu_slice() {
+    let folder = Folder::with_job();
+    let expected = folder.unbroken_cells();
+    let driver = format!("--driver={}", dist().join("lib/libcuda.so.1").display());
+    let (card, cpu) = ([&*driver, "--memory=1Gi", "--threads=1"], ["--memory=64Mi", "--threads=3"]);
+    for (from, to) in [(&card[..], &cpu[..]), (&cpu, &card)] {
+        folder.stop_midway(from);
+        folder.resume(to).fails(0, "resumed from");
+        assert!(folder.take_cells() == expected);
+    }
 }
