@@ -1,7 +1,7 @@
 //! Jobs that go on from their checkpoints in a new pod.
 
 use serde_json::json;
-use vgpu_e2e::setting::image;
+use vgpu_e2e::setting::{image, unit_memory_mib};
 use vgpu_e2e::{Scope, condition, eventually, job, vgpu};
 
 use crate::script_job;
@@ -12,17 +12,34 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
     scope.claim("work");
     let key = "--from-literal=word=more than sixteen bytes";
     scope.kubectl(&["create", "secret", "generic", "keys", key]).ok();
-    // Each step sleeps, so that the pod is still at work when it is deleted, at no cost in CPU.
-    let source = "__global__ void mix(unsigned *a, int step, int naps) {
-        for (int i = 0; i < naps && threadIdx.x == 0; i++) __nanosleep(1000000);
-        a[threadIdx.x] = a[threadIdx.x] * 69069 + step + threadIdx.x;
-    }";
-    let launch = json!({"launch": "mix(a, i, naps)", "grid": [1], "block": [32]});
+    // A checkpoint leaves out a variable that starts as an address. So only the pod that runs step
+    // 0 is slow, and it cannot finish before it is deleted.
+    let source = r#"__device__ int anchor, *quick = &anchor;
+    __device__ long long now() {
+        long long nanos;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanos));
+        return nanos;
+    }
+    __global__ void seed(unsigned *noise) {
+        unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+        noise[i] = i * 2654435761u;
+    }
+    __global__ void mix(unsigned *a, const unsigned *noise, int step, int nanos) {
+        if (step == 0) quick = nullptr;
+        for (long long start = now(); !quick && now() - start < nanos;) {}
+        *a = *a * 69069 + noise[step * 1000];
+    }"#;
+    // Three quarters of the unit, which leaves no room for a whole copy.
+    let count = (unit_memory_mib() << 18) / 4 * 3;
+    let mix = json!({"launch": "mix(a, noise, i, nanos)", "grid": [1], "block": [1]});
     let program = json!({
-        "params": {"naps": 20},
+        "params": {"nanos": 50_000_000},
         "source": source,
-        "buffers": {"a": {"dtype": "u32", "shape": [32]}},
-        "steps": [{"repeat": 600, "index": "i", "steps": [launch]}],
+        "buffers": {"a": {"dtype": "u32", "shape": [1]}, "noise": {"dtype": "u32", "shape": [count]}},
+        "steps": [
+            {"launch": "seed(noise)", "threads": [count]},
+            {"repeat": count / 1000, "index": "i", "steps": [mix]},
+        ],
         "outputs": [{"buffer": "a", "file": "a.npy"}],
     });
     let key = json!({"name": "keys", "key": "word"});
@@ -42,7 +59,7 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
     let file = local.path().join("job.yaml");
     std::fs::write(&file, vgpu_e2e::job("unbroken", json!({"program": program})).to_string())
         .unwrap();
-    let unbroken = vgpu(&["run", "--set=naps=0", "--output-dir"]).arg(local.path()).arg(file).ok();
+    let unbroken = vgpu(&["run", "--set=nanos=0", "--output-dir"]).arg(local.path()).arg(file).ok();
     let status = scope.job_ends("resumes");
     assert!(condition(&status).0 == "True" && status["pod"] != first, "{status}");
     assert!(status["result"]["resumedFrom"].as_str().unwrap().starts_with("1-"));

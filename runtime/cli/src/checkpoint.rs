@@ -70,27 +70,51 @@ impl Store<'_> {
         Checkpoint::open(self.dir, id, self.key.as_ref())
     }
 
-    /// Oldest first. A writer may prune what was listed, and the folder is then listed again.
-    fn open_all(&self) -> Result<Vec<(Id, Result<Checkpoint, Error>)>> {
+    /// Opens each checkpoint in turn, until `act` gives a value. A writer may prune what was listed,
+    /// and if it prunes all of it, the folder is listed again.
+    fn find<T>(
+        &self,
+        newest_first: bool,
+        mut act: impl FnMut(Id, Result<Checkpoint, Error>) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
         loop {
-            let ids = vgpu_checkpoint::list(self.dir)?;
-            let mut all: Vec<_> = ids.iter().map(|&id| (id, self.open(id))).collect();
-            let still_there = vgpu_checkpoint::list(self.dir)?;
-            all.retain(|(id, _)| still_there.contains(id));
-            if !all.is_empty() || still_there.is_empty() {
-                return Ok(all);
+            let mut ids = vgpu_checkpoint::list(self.dir)?;
+            if newest_first {
+                ids.reverse();
+            }
+            let mut is_done = ids.is_empty();
+            for id in ids {
+                let opened = self.open(id);
+                if vgpu_checkpoint::list(self.dir)?.contains(&id) {
+                    is_done = true;
+                    if let Some(found) = act(id, opened)? {
+                        return Ok(Some(found));
+                    }
+                }
+            }
+            if is_done {
+                return Ok(None);
             }
         }
     }
 
+    fn for_each(&self, mut act: impl FnMut(Id, Result<Checkpoint, Error>)) -> Result<()> {
+        let visit = |id, opened| {
+            act(id, opened);
+            Ok(None::<()>)
+        };
+        self.find(false, visit).map(drop)
+    }
+
     fn newest_whole(&self) -> Result<Checkpoint> {
-        for (id, opened) in self.open_all()?.into_iter().rev() {
+        let whole = self.find(true, |id, opened| {
             match opened.and_then(|found| found.load(&|_, _| Ok(())).map(|_| found)) {
                 Err(damage @ Error::Damaged { .. }) => note(format!("passing over {id}: {damage}")),
-                other => return Ok(other?),
+                other => return Ok(Some(other?)),
             }
-        }
-        bail!("there is no whole checkpoint in {}", self.dir.display())
+            Ok(None)
+        })?;
+        whole.with_context(|| format!("there is no whole checkpoint in {}", self.dir.display()))
     }
 }
 
@@ -111,14 +135,14 @@ pub fn main(command: &Command) -> Result<ExitCode> {
 fn list(store: &Store, as_json: bool) -> Result<()> {
     let mut objects = Vec::new();
     let mut lines = vec![row("NAME", "WRITTEN", "SIZE", "ADDED", "BUFFERS")];
-    for (id, opened) in store.open_all()? {
+    store.for_each(|id, opened| {
         let name = id.to_string();
         let found = match opened {
             Ok(found) => found,
             Err(error) => {
                 objects.push(json!({"name": name, "error": error.to_string()}));
                 lines.push(format!("{name:<9} {error}"));
-                continue;
+                return;
             }
         };
         let written = humantime::format_rfc3339_seconds(found.time()).to_string();
@@ -135,7 +159,7 @@ fn list(store: &Store, as_json: bool) -> Result<()> {
             "addedBytes": added,
             "buffers": found.arrays(),
         }));
-    }
+    })?;
     say(if as_json { serde_json::to_string_pretty(&objects)? } else { lines.join("\n") });
     Ok(())
 }
@@ -145,10 +169,9 @@ fn row(name: &str, written: &str, size: &str, added: &str, buffers: &str) -> Str
 }
 
 fn verify(store: &Store) -> Result<bool> {
-    let all = store.open_all()?;
-    ensure!(!all.is_empty(), "there is no checkpoint in {}", store.dir.display());
-    let mut is_well = true;
-    for (id, opened) in all {
+    let (mut is_well, mut count) = (true, 0);
+    store.for_each(|id, opened| {
+        count += 1;
         let first_flaw = |found: Checkpoint| Ok(found.verify()?.first().map(|p| p.to_path_buf()));
         let verdict = match opened.and_then(first_flaw) {
             Ok(None) => "ok".into(),
@@ -157,7 +180,8 @@ fn verify(store: &Store) -> Result<bool> {
         };
         is_well &= verdict == "ok";
         say(format!("{id:<9} {verdict}"));
-    }
+    })?;
+    ensure!(count > 0, "there is no checkpoint in {}", store.dir.display());
     Ok(is_well)
 }
 

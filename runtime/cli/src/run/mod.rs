@@ -175,7 +175,9 @@ fn add_spill(manifest: &Manifest, file: &Path) -> Result<()> {
 
 fn open_device(options: &DeviceOptions, wanted: Backend) -> Result<Device, Failure> {
     let grant = options.grant().because(Reason::DeviceError)?;
-    if wanted == Backend::Gpu && grant.is_some_and(|grant| grant.backend == vgpu_grant::Backend::Cpu) {
+    if wanted == Backend::Gpu
+        && grant.is_some_and(|grant| grant.backend == vgpu_grant::Backend::Cpu)
+    {
         eprintln!("note: running `backend: gpu` on a CPU slice; --system-driver uses a card");
     }
     Device::new(0).because(Reason::DeviceError)
