@@ -194,7 +194,13 @@ impl Table {
         for cases in self.cases.chunks(BATCH) {
             let mut words = inputs.clone();
             words.resize(inputs.len() + 2 * rows.len() * cases.len(), Gpu::UNTOUCHED);
-            let words = gpu.try_run(&kernel(cases, rows.len()), launch, &words).unwrap();
+            let (buffer, loaded) = (gpu.upload(&words), gpu.load(&kernel(cases, rows.len())));
+            let Ok(loaded) = loaded.map_err(|refusal| report += &refusal.log) else {
+                report += "\na batch did not load\n";
+                continue;
+            };
+            loaded.start(launch, buffer).and_then(|()| gpu.synchronize()).unwrap();
+            let words = gpu.download(buffer, words.len());
             for (case, results) in cases.iter().zip(words[inputs.len()..].chunks(2 * rows.len())) {
                 let results =
                     results.chunks(2).map(|two| u64::from(two[0]) | u64::from(two[1]) << 32);

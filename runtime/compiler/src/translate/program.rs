@@ -116,7 +116,8 @@ impl Provided {
 impl<'m> Program<'m> {
     pub fn new(module: &'m Module<'m>) -> Result<Self> {
         let on_device = (0..).zip(&module.variables).filter(|(_, variable)| {
-            matches!(variable.space, Space::Global | Space::Const) && !variable.external
+            let stored = !variable.external && variable.ty.kind != Kind::Opaque;
+            stored && matches!(variable.space, Space::Global | Space::Const)
         });
         let mut program = Program {
             module,
@@ -242,7 +243,10 @@ impl<'m> Program<'m> {
     }
 
     pub fn index_on_device(&self, id: VariableId) -> Result<u32> {
-        let name = self.variable(id).name;
+        let Variable { name, ty, .. } = self.variable(id);
+        if ty.kind == Kind::Opaque {
+            return Err(unsupported(format!("`{name}` is a reference; use a texture or surface object")));
+        }
         let undefined = || invalid(format!("`{name}` is not defined in device memory"));
         self.device_index.get(&id).copied().ok_or_else(undefined)
     }
@@ -256,12 +260,6 @@ impl<'m> Program<'m> {
     }
 
     fn describe(&self, variable: &Variable) -> Result<wire::Variable> {
-        if variable.ty.kind == Kind::Opaque {
-            let name = variable.name;
-            return Err(unsupported(format!(
-                "`{name}`: texture and surface references are not supported"
-            )));
-        }
         let mut initial = variable.initial.clone();
         let mut pointers = Vec::new();
         for &(at, symbol) in &variable.addresses {

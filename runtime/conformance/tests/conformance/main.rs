@@ -13,6 +13,8 @@ mod memory;
 mod progress;
 mod registers;
 mod services;
+mod surface;
+mod texture;
 mod video;
 mod warp;
 

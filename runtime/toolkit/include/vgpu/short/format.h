@@ -54,6 +54,16 @@ __VGPU_BOTH float greater_of(float a, float b) {
 #endif
 }
 
+// Rounds the bits of a float with no sign to a narrower format's, whose exponent may overflow.
+__VGPU_BOTH unsigned round_size(unsigned size, int stored, int bias, bool nearest, bool away) {
+  const int exponent = size >> 23 ? size >> 23 : 1, own = exponent - 127 + bias;
+  const unsigned significand = size - ((exponent - 1) << 23);
+  const int wanted = 23 - stored + (own < 1 ? 1 - own : 0), shift = wanted < 25 ? wanted : 25;
+  const unsigned rest = significand & ((1u << shift) - 1);
+  const unsigned kept = (significand >> shift) + ((own < 1 ? 0 : own - 1) << stored);
+  return kept + (nearest ? rest + (kept & 1) > 1u << (shift - 1) : away && rest);
+}
+
 // A format that stores this many bits of its significand.
 template <int _Stored> struct ShortFormat {
   static constexpr int bias = (1 << (14 - _Stored)) - 1;
@@ -81,13 +91,8 @@ template <int _Stored> struct ShortFormat {
 #endif
     const unsigned sign = same_bits<unsigned>(x) >> 31, size = same_bits<unsigned>(x) & 0x7fffffff;
     if (size >= 0x7f800000) return size > 0x7f800000 ? 0x7fff : sign << 15 | infinity;
-    const int exponent = size >> 23 ? size >> 23 : 1, own = exponent - 127 + bias;
-    const unsigned significand = size - ((exponent - 1) << 23);
-    const int wanted = 23 - _Stored + (own < 1 ? 1 - own : 0), shift = wanted < 25 ? wanted : 25;
-    const unsigned rest = significand & ((1u << shift) - 1);
-    unsigned kept = (significand >> shift) + ((own < 1 ? 0 : own - 1) << _Stored);
     const bool away = mode == (sign ? downward : upward);
-    kept += mode == to_nearest ? rest + (kept & 1) > 1u << (shift - 1) : away && rest;
+    const unsigned kept = round_size(size, _Stored, bias, mode == to_nearest, away);
     return sign << 15 | (kept < infinity ? kept : infinity - !(mode == to_nearest || away));
   }
 

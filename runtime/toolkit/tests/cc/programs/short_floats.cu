@@ -1,6 +1,6 @@
-// cuda_fp16.h and cuda_bf16.h. The host rounds in software and the device by instructions, so each
-// checks the other, and known values check both.
-#include <cuda_bf16.h>
+// cuda_fp16.h, cuda_bf16.h and cuda_fp8.h. The host rounds in software and the device by
+// instructions, so each checks the other, and known values check both.
+#include <cuda_fp8.h>
 
 #include <random>
 
@@ -79,5 +79,10 @@ int main() {
   EXPECT(float(half(nv_bfloat16(1.5f))) == 1.5f && float(nv_bfloat16(half(257))) == 256);
   const half2 product = __hcmadd(half2(1, 2), half2(3, 4), half2(10, 20));
   EXPECT(product == half2(5, 30) && __hge2_mask(product, half2(6, 6)) == 0xffff0000);
+  EXPECT(__nv_fp8_e4m3(1e9f).__x == 0x7e && float(__nv_fp8_e4m3(-460)) == -448 && int(__nv_fp8_e5m2(11)) == 12);
+  EXPECT(__nv_cvt_float_to_fp8(465, __NV_NOSAT, __NV_E4M3) == 0x7f && __nv_cvt_float_to_fp8(-7e4f, __NV_NOSAT, __NV_E5M2) == 0xfc);
+  const float4 four(__nv_fp8x4_e4m3(float4{0.001f, 1.0625f, -0.3f, 17}));
+  EXPECT(four.x == 1.f / 512 && four.y == 1 && four.z == -0.3125f && four.w == 16);
+  EXPECT(float(__nv_fp8_e8m0(-5)) == 8 && __nv_cvt_double_to_e8m0(5, __NV_NOSAT, cudaRoundZero) == 129);
   return finish();
 }

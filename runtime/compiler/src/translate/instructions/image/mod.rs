@@ -39,11 +39,6 @@ struct Image<'e> {
 
 impl<'e> Image<'e> {
     fn new(step: &mut Step<'_, 'e>, handle: &Operand) -> Result<Self> {
-        if matches!(handle, Operand::Variable(..)) {
-            return Err(unsupported(
-                "texture and surface references are not supported; use objects",
-            ));
-        }
         let handle = step.read(handle, HANDLE)?;
         let [format, channels] = [offset_of!(Texture, format), offset_of!(Texture, channels)]
             .map(|offset| read(handle, offset, Ty::I32));
