@@ -245,7 +245,9 @@ impl<'m> Program<'m> {
     pub fn index_on_device(&self, id: VariableId) -> Result<u32> {
         let Variable { name, ty, .. } = self.variable(id);
         if ty.kind == Kind::Opaque {
-            return Err(unsupported(format!("`{name}` is a reference; use a texture or surface object")));
+            return Err(unsupported(format!(
+                "`{name}` is a reference; use a texture or surface object"
+            )));
         }
         let undefined = || invalid(format!("`{name}` is not defined in device memory"));
         self.device_index.get(&id).copied().ok_or_else(undefined)

@@ -28,11 +28,18 @@ fn inside(x: i32, y: i32) -> bool {
 fn a_read_outside_is_clamped_or_zero() {
     on_device(|gpu| {
         let bytes = image(Kind::Array, U8, 1, [11, 5, 0], 1);
-        let at = |x: i32, y: i32| bytes.levels[0][(11 * y.clamp(0, 4) + x.clamp(0, 10)) as usize].into();
-        let read = |mode| format!("suld.b.2d.b8.{mode} {{%h0}}, [%d0, {{%r0, %r1}}]; cvt.u32.u8 %r5, %h0;");
+        let at =
+            |x: i32, y: i32| bytes.levels[0][(11 * y.clamp(0, 4) + x.clamp(0, 10)) as usize].into();
+        let read = |mode| {
+            format!("suld.b.2d.b8.{mode} {{%h0}}, [%d0, {{%r0, %r1}}]; cvt.u32.u8 %r5, %h0;")
+        };
         assert_eq!(run(gpu, &bytes, &read("clamp")), each(at));
-        assert_eq!(run(gpu, &bytes, &read("zero")), each(|x, y| at(x, y) * u32::from(inside(x, y))));
-        let size = "suq.width.b32 %r2, [%d0]; suq.height.b32 %r3, [%d0]; mad.lo.u32 %r5, %r2, 100, %r3;";
+        assert_eq!(
+            run(gpu, &bytes, &read("zero")),
+            each(|x, y| at(x, y) * u32::from(inside(x, y)))
+        );
+        let size =
+            "suq.width.b32 %r2, [%d0]; suq.height.b32 %r3, [%d0]; mad.lo.u32 %r5, %r2, 100, %r3;";
         assert_eq!(run(gpu, &bytes, size), each(|_, _| 1105));
     });
 }
@@ -41,7 +48,8 @@ fn a_read_outside_is_clamped_or_zero() {
 fn a_write_outside_is_dropped() {
     on_device(|gpu| {
         for (kind, place) in [(Kind::Array, "3d.v2.b32.zero"), (Kind::Layered, "a2d.v2.b32.zero")] {
-            let at = if kind == Kind::Array { "{%r0, %r1, %r2, %r2}" } else { "{%r2, %r0, %r1, %r1}" };
+            let at =
+                if kind == Kind::Array { "{%r0, %r1, %r2, %r2}" } else { "{%r2, %r0, %r1, %r1}" };
             let code = format!(
                 "shl.b32 %r0, %r0, 3; mov.u32 %r2, 2; sust.b.{place} [%d0, {at}], {{%r2, t}};
                  fence.sc.gpu; bar.sync 0; suld.b.{place} {{%r4, %r5}}, [%d0, {at}];"

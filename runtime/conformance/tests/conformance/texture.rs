@@ -134,7 +134,9 @@ impl Texture {
     ) {
         let mut rng = fastrand::Rng::with_seed(11);
         // Odd multiples of 2^-12 stay clear of the ties between texels and between weights.
-        let mut draw = |(low, high): (f32, f32)| (((low + (high - low) * rng.f32()) * 2048.0).floor() + 0.5) / 2048.0;
+        let mut draw = |(low, high): (f32, f32)| {
+            (((low + (high - low) * rng.f32()) * 2048.0).floor() + 0.5) / 2048.0
+        };
         let inputs: Vec<_> = (0..THREADS).map(|_| ranges.map(&mut draw)).collect();
         let channels = if instruction.starts_with("tld4") { 4 } else { self.image.channels };
         for (input, found) in inputs.iter().zip(self.run(gpu, instruction, &inputs).chunks(4)) {
@@ -180,11 +182,22 @@ fn each_format_is_read_as_it_is_or_as_a_fraction() {
                     continue;
                 }
                 let sampling = Sampling { integers, ..Sampling::default() };
-                let texture = Texture { image: image(Kind::Array, format, channels, [13, 5, 0], 1), sampling };
-                let code = if integers && format < F16 { PLANE.replace("v4.f32", "v4.u32") } else { PLANE.into() };
-                texture.check(gpu, &code, [(-2.0, 15.0), (-1.0, 6.0), UNIT, UNIT], EXACT, |at, channel| {
-                    texture.sample(0, &at[..2], 0, channel)
-                });
+                let texture = Texture {
+                    image: image(Kind::Array, format, channels, [13, 5, 0], 1),
+                    sampling,
+                };
+                let code = if integers && format < F16 {
+                    PLANE.replace("v4.f32", "v4.u32")
+                } else {
+                    PLANE.into()
+                };
+                texture.check(
+                    gpu,
+                    &code,
+                    [(-2.0, 15.0), (-1.0, 6.0), UNIT, UNIT],
+                    EXACT,
+                    |at, channel| texture.sample(0, &at[..2], 0, channel),
+                );
             }
         }
         let sampling = Sampling { srgb: true, ..Sampling::default() };
@@ -201,7 +214,9 @@ fn linear_memory_has_zeros_around_it() {
         let sampling = Sampling { integers: true, modes: [CLAMP; 3], ..Sampling::default() };
         let texture = Texture { image: image(Kind::Buffer, S16, 2, [37, 0, 0], 1), sampling };
         let code = "cvt.rmi.s32.f32 %r0, %r0; tex.1d.v4.s32.s32 TEXEL, [%d0, {%r0}]";
-        texture.check(gpu, code, [(-5.0, 45.0); 4], 0.0, |at, channel| texture.sample(0, &at[..1], 0, channel));
+        texture.check(gpu, code, [(-5.0, 45.0); 4], 0.0, |at, channel| {
+            texture.sample(0, &at[..1], 0, channel)
+        });
     });
 }
 
@@ -211,10 +226,18 @@ fn filter_weights_have_eight_fractional_bits_in_every_address_mode() {
         for mode in [WRAP, CLAMP, MIRROR, BORDER] {
             for (normalized, linear) in [(false, true), (true, false), (true, true)] {
                 let border = [0.25, -0.5, 0.0, 0.0];
-                let sampling = Sampling { modes: [mode; 3], normalized, linear, border, ..Sampling::default() };
+                let sampling = Sampling {
+                    modes: [mode; 3],
+                    normalized,
+                    linear,
+                    border,
+                    ..Sampling::default()
+                };
                 let texture = Texture { image: image(Kind::Array, F32, 2, [3, 0, 0], 1), sampling };
                 let code = "tex.1d.v4.f32.f32 TEXEL, [%d0, {%r0}]";
-                texture.check(gpu, code, [(-2.5, 4.5); 4], EXACT, |at, channel| texture.sample(0, &at[..1], 0, channel));
+                texture.check(gpu, code, [(-2.5, 4.5); 4], EXACT, |at, channel| {
+                    texture.sample(0, &at[..1], 0, channel)
+                });
             }
         }
     });
@@ -223,19 +246,42 @@ fn filter_weights_have_eight_fractional_bits_in_every_address_mode() {
 #[test]
 fn planes_volumes_and_layers_are_filtered() {
     on_device(|gpu| {
-        let sampling = Sampling { modes: [WRAP, MIRROR, BORDER], normalized: true, linear: true, ..Sampling::default() };
+        let sampling = Sampling {
+            modes: [WRAP, MIRROR, BORDER],
+            normalized: true,
+            linear: true,
+            ..Sampling::default()
+        };
         let layer = "cvt.rzi.u32.f32 %r3, %r3;";
         for (kind, format, extent, axes, code) in [
             (Kind::Array, U8, [7, 5, 0], 2, PLANE),
-            (Kind::Array, F16, [7, 5, 3], 3, "tex.3d.v4.f32.f32 TEXEL, [%d0, {%r0, %r1, %r2, %r2}]"),
+            (
+                Kind::Array,
+                F16,
+                [7, 5, 3],
+                3,
+                "tex.3d.v4.f32.f32 TEXEL, [%d0, {%r0, %r1, %r2, %r2}]",
+            ),
             (Kind::Layered, F32, [7, 0, 3], 1, "tex.a1d.v4.f32.f32 TEXEL, [%d0, {%r3, %r0}]"),
-            (Kind::Layered, S16, [7, 5, 3], 2, "tex.a2d.v4.f32.f32 TEXEL, [%d0, {%r3, %r0, %r1, %r1}]"),
+            (
+                Kind::Layered,
+                S16,
+                [7, 5, 3],
+                2,
+                "tex.a2d.v4.f32.f32 TEXEL, [%d0, {%r3, %r0, %r1, %r1}]",
+            ),
         ] {
             let texture = Texture { image: image(kind, format, 4, extent, 1), sampling };
-            texture.check(gpu, &format!("{layer} {code}"), [AROUND, AROUND, (-0.5, 1.5), (0.0, 5.0)], BLENDED, |at, channel| {
-                let slice = if kind == Kind::Layered { (at[3] as usize).min(2) } else { 0 };
-                texture.sample(0, &at[..axes], slice, channel)
-            });
+            texture.check(
+                gpu,
+                &format!("{layer} {code}"),
+                [AROUND, AROUND, (-0.5, 1.5), (0.0, 5.0)],
+                BLENDED,
+                |at, channel| {
+                    let slice = if kind == Kind::Layered { (at[3] as usize).min(2) } else { 0 };
+                    texture.sample(0, &at[..axes], slice, channel)
+                },
+            );
         }
     });
 }
@@ -243,18 +289,41 @@ fn planes_volumes_and_layers_are_filtered() {
 #[test]
 fn a_direction_picks_a_face_of_a_cube() {
     on_device(|gpu| {
-        let sampling = Sampling { modes: [CLAMP; 3], normalized: true, linear: true, ..Sampling::default() };
+        let sampling =
+            Sampling { modes: [CLAMP; 3], normalized: true, linear: true, ..Sampling::default() };
         for (kind, layers, code) in [
             (Kind::Cubemap, 1, "tex.cube.v4.f32.f32 TEXEL, [%d0, {%r0, %r1, %r2, %r2}]"),
-            (Kind::LayeredCubemap, 2, "cvt.rzi.u32.f32 %r3, %r3; tex.acube.v4.f32.f32 TEXEL, [%d0, {%r3, %r0, %r1, %r2}]"),
+            (
+                Kind::LayeredCubemap,
+                2,
+                "cvt.rzi.u32.f32 %r3, %r3; tex.acube.v4.f32.f32 TEXEL, [%d0, {%r3, %r0, %r1, %r2}]",
+            ),
         ] {
             let texture = Texture { image: image(kind, F32, 1, [4, 4, 6 * layers], 1), sampling };
-            texture.check(gpu, code, [AROUND, AROUND, AROUND, (0.0, layers as f32)], BLENDED, |[x, y, z, layer], channel| {
-                let faces = [(x, -z, -y), (-x, z, -y), (y, x, z), (-y, x, -z), (z, x, -y), (-z, -x, -y)];
-                let face = (0..6).max_by(|&a, &b| faces[a].0.total_cmp(&faces[b].0)).unwrap();
-                let (major, s, t) = faces[face];
-                texture.sample(0, &[s, t].map(|side| (side / major + 1.0) / 2.0), 6 * layer as usize + face, channel)
-            });
+            texture.check(
+                gpu,
+                code,
+                [AROUND, AROUND, AROUND, (0.0, layers as f32)],
+                BLENDED,
+                |[x, y, z, layer], channel| {
+                    let faces = [
+                        (x, -z, -y),
+                        (-x, z, -y),
+                        (y, x, z),
+                        (-y, x, -z),
+                        (z, x, -y),
+                        (-z, -x, -y),
+                    ];
+                    let face = (0..6).max_by(|&a, &b| faces[a].0.total_cmp(&faces[b].0)).unwrap();
+                    let (major, s, t) = faces[face];
+                    texture.sample(
+                        0,
+                        &[s, t].map(|side| (side / major + 1.0) / 2.0),
+                        6 * layer as usize + face,
+                        channel,
+                    )
+                },
+            );
         }
     });
 }
@@ -267,10 +336,17 @@ fn a_level_is_given_or_found_from_gradients() {
             let texture = Texture { image: image(Kind::Array, F32, 1, [16, 8, 0], 4), sampling };
             let at_level = |at: [f32; 4], level: f32| {
                 let levels = neighbours(f64::from(level.clamp(0.0, 3.0)) + 0.5, linear_levels);
-                levels.iter().map(|(weight, level)| weight * texture.sample(3.min(*level as usize), &at[..2], 0, 0)).sum()
+                levels
+                    .iter()
+                    .map(|(weight, level)| {
+                        weight * texture.sample(3.min(*level as usize), &at[..2], 0, 0)
+                    })
+                    .sum()
             };
             let code = "tex.level.2d.v4.f32.f32 TEXEL, [%d0, {%r0, %r1}], %r2";
-            texture.check(gpu, code, [UNIT, UNIT, (-1.0, 5.0), UNIT], BLENDED, |at, _| at_level(at, at[2]));
+            texture.check(gpu, code, [UNIT, UNIT, (-1.0, 5.0), UNIT], BLENDED, |at, _| {
+                at_level(at, at[2])
+            });
             // The longer step is a quarter of the width, or 4 texels.
             let code = "mov.f32 %r2, 0.25; mov.f32 %r3, 0.0; mov.f32 %r8, 0.125;
                 tex.grad.2d.v4.f32.f32 TEXEL, [%d0, {%r0, %r1}], {%r2, %r3}, {%r3, %r8}";

@@ -27,6 +27,7 @@
 #include "device/packed.h"
 #include "device/pow.h"
 #include "device/rounding.h"
+#include "device/surface.h"
 #include "device/sync.h"
 #include "device/texture.h"
 #include "device/trig.h"

@@ -28,4 +28,5 @@ programs! {
     short_floats "-std=c++11 -arch=sm_80",
     streams "--default-stream per-thread",
     texture_references "-std=c++11",
+    textures "-std=c++11",
 }

@@ -1,0 +1,72 @@
+// The functions that read textures and surfaces. `vgpu-conformance` tests the instructions.
+#include "check.h"
+
+enum { WIDTH = 8, HEIGHT = 8, DEPTH = 6 };
+
+__global__ void paint(cudaSurfaceObject_t volume, cudaSurfaceObject_t layers, cudaSurfaceObject_t plane) {
+  const int x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
+  surf3Dwrite(float(x + 10 * y + 100 * z), volume, 4 * x, y, z);
+  surf2DLayeredwrite(make_short2(-x, y + z), layers, 4 * x, y, z);
+  if (z == 0) surf2Dwrite(make_uchar4(x, y, 255, 51), plane, 4 * x, y, cudaBoundaryModeZero);
+}
+
+struct Objects {
+  cudaTextureObject_t volume, layers, plane, fractions, buffer;
+  cudaSurfaceObject_t surface;
+};
+
+__global__ void look(Objects in, float* out) {
+  short2 pair;
+  tex2DLayered(&pair, in.layers, 3.5f, 2.5f, 4);
+  const uchar4 corners = tex2Dgather<uchar4>(in.plane, 2.0f, 5.0f, 1);
+  const float results[] = {
+      tex3D<float>(in.volume, 1.75f, 2.5f, 3.5f),
+      tex3DLod<float>(in.volume, 0.5f, 0.5f, 1.5f, 0),
+      float(pair.x * pair.y),
+      float(corners.x * 10 + corners.w),
+      tex2D<float4>(in.fractions, 0, 0).z,
+      float(tex2DGrad<uchar4>(in.plane, 6.5f, 0, {0, 0}, {0, 0}).x),
+      float(tex1Dfetch<int>(in.buffer, 2)),
+      surf3Dread<float>(in.surface, 4 * 99, 1, 2, cudaBoundaryModeClamp)};
+  memcpy(out, results, sizeof results);
+}
+
+template <class T> cudaResourceDesc array(int depth, unsigned flags) {
+  cudaResourceDesc resource = {cudaResourceTypeArray};
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<T>();
+  OK(cudaMalloc3DArray(&resource.res.array.array, &format, make_cudaExtent(WIDTH, HEIGHT, depth),
+                       flags | cudaArraySurfaceLoadStore));
+  return resource;
+}
+
+cudaSurfaceObject_t surface(const cudaResourceDesc& resource) {
+  cudaSurfaceObject_t object = 0;
+  OK(cudaCreateSurfaceObject(&object, &resource));
+  return object;
+}
+
+cudaTextureObject_t texture_of(const cudaResourceDesc& resource, cudaTextureFilterMode filter = cudaFilterModePoint,
+                               cudaTextureReadMode read = cudaReadModeElementType) {
+  cudaTextureDesc sampling = {};
+  sampling.filterMode = filter, sampling.readMode = read;
+  cudaTextureObject_t object = 0;
+  OK(cudaCreateTextureObject(&object, &resource, &sampling, nullptr));
+  return object;
+}
+
+int main() {
+  const cudaResourceDesc volume = array<float>(DEPTH, 0), layers = array<short2>(DEPTH, cudaArrayLayered),
+                         plane = array<uchar4>(0, cudaArrayTextureGather);
+  Buffer<int> numbers(std::vector<int>{5, 6, -7});
+  cudaResourceDesc buffer = {cudaResourceTypeLinear};
+  buffer.res.linear = {numbers, cudaCreateChannelDesc<int>(), 3 * sizeof(int)};
+  paint<<<1, dim3(WIDTH, HEIGHT, DEPTH)>>>(surface(volume), surface(layers), surface(plane));
+
+  Buffer<float> out(8);
+  look<<<1, 1>>>({texture_of(volume, cudaFilterModeLinear), texture_of(layers), texture_of(plane),
+                  texture_of(plane, cudaFilterModePoint, cudaReadModeNormalizedFloat), texture_of(buffer),
+                  surface(volume)},
+                 out);
+  EXPECT((out.read() == std::vector<float>{321.25, 100, -18, 54, 1, 6, -7, 217}));
+  return finish();
+}
