@@ -106,7 +106,7 @@ put-gate:
 	@$(PUT) $(RELEASE)/libvgpu_nvml_cpu.so dist/lib/libnvidia-ml.so.1
 	@$(PUT) $(RELEASE)/libvgpu_nvml_gate.so dist/lib/gate/libnvidia-ml.so.1
 	@$(PUT) $(RELEASE)/libvgpu_gate.so dist/lib/gate/libcuda.so.1
-	@ln -sf libcuda.so.1 dist/lib/gate/libcuda.so
+	@ln -sf libcuda.so.1 dist/lib/gate/libcuda.so && ln -sf ../libvgpu.so.1 dist/lib/gate/
 # The archive's debug information and bitcode would add megabytes to every user's program.
 put-cudart:
 	@objcopy --strip-debug -R .llvmbc -R .llvmcmd $(RELEASE)/libcudart.a $(RELEASE)/libcudart-stripped.a

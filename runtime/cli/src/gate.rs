@@ -47,7 +47,8 @@ impl Gate {
 }
 
 /// The folders in which the loader must look first: the gate's, and one that has the real
-/// libraries under the names that the gate knows them by.
+/// libraries under the names that the gate knows them by. `lib/` is left out, since its libcudart
+/// and libnvrtc would hide those that a program brings.
 pub fn folders(driver: &Path) -> Result<Vec<PathBuf>> {
     let gate = Toolkit::locate()?.lib().join("gate");
     let driver = driver.canonicalize().with_context(|| format!("--driver {}", driver.display()))?;

@@ -23,8 +23,8 @@ pub enum Owner {
 #[derive(Default)]
 pub struct Contexts {
     live: Mutex<HashMap<Owner, Context>>,
-    /// Held while a context starts or ends.
-    turn: Mutex<()>,
+    /// Held while a context starts or ends. Counts each primary one's users, who outlast a reset.
+    turn: Mutex<HashMap<CUdevice, u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,12 +32,11 @@ struct Context {
     card: &'static Card,
     stack: u64,
     heap: u64,
-    retains: u32,
 }
 
 impl Context {
     fn new(card: &'static Card) -> Self {
-        Self { card, stack: DEFAULT_STACK, heap: DEFAULT_HEAP, retains: 0 }
+        Self { card, stack: DEFAULT_STACK, heap: DEFAULT_HEAP }
     }
 
     /// The driver does not say what a context holds, and the card's free memory moves with the
@@ -70,13 +69,14 @@ impl Slice {
         device: CUdevice,
         call: impl FnOnce() -> Result,
     ) -> Result {
-        let (_turn, owner) = (lock(&self.contexts.turn), Owner::Primary(device));
-        let known = lock(&self.contexts.live).get(&owner).copied();
-        let context = match known {
-            Some(context) => call().map(|()| context)?,
-            None => self.start(device, call)?.0,
-        };
-        lock(&self.contexts.live).entry(owner).or_insert(context).retains += 1;
+        let (mut users, owner) = (lock(&self.contexts.turn), Owner::Primary(device));
+        if lock(&self.contexts.live).contains_key(&owner) {
+            call()?;
+        } else {
+            let (context, ()) = self.start(device, call)?;
+            lock(&self.contexts.live).insert(owner, context);
+        }
+        *users.entry(device).or_default() += 1;
         Ok(())
     }
 
@@ -99,15 +99,10 @@ impl Slice {
     }
 
     pub fn release_primary(&self, device: CUdevice, call: impl FnOnce() -> Result) -> Result {
-        let (_turn, owner) = (lock(&self.contexts.turn), Owner::Primary(device));
-        let retains = lock(&self.contexts.live).get_mut(&owner).map_or(0, |context| {
-            context.retains = context.retains.saturating_sub(1);
-            context.retains
-        });
-        if retains == 0 {
-            self.forget_lanes(|lane| lane.owner == owner);
-        }
-        call()?;
+        let mut turn = lock(&self.contexts.turn);
+        let users = turn.entry(device).or_default();
+        if *users == 1 { self.empty(Owner::Primary(device), call) } else { call() }?;
+        *users = users.saturating_sub(1);
         self.settle_primary(device);
         Ok(())
     }
@@ -137,7 +132,6 @@ impl Slice {
 
     fn settle_primary(&self, device: CUdevice) {
         if get(|active| real::cuDevicePrimaryCtxGetState(device, &mut 0, active)) == Ok(0) {
-            self.release_all(Owner::Primary(device));
             self.end(Owner::Primary(device));
         }
     }

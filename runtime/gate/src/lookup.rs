@@ -23,8 +23,9 @@ pub struct Hook {
 
 impl Hook {
     pub fn real(&self) -> Result<NonZeroUsize> {
-        let found =
-            self.real.get_or_init(|| real::export(self.symbol).or_else(|| self.by_version()));
+        let found = self
+            .real
+            .get_or_init(|| real::export(self.symbol).or_else(|| self.by_version(self.per_thread)));
         found.ok_or(CUDA_ERROR_NOT_SUPPORTED)
     }
 
@@ -32,9 +33,9 @@ impl Hook {
         self.symbol.split(['_', '\0']).next().unwrap_or_default()
     }
 
-    fn by_version(&self) -> Option<NonZeroUsize> {
+    fn by_version(&self, per_thread: bool) -> Option<NonZeroUsize> {
         let name = format!("{}\0", self.name());
-        let flags = if self.per_thread {
+        let flags = if per_thread {
             CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
         } else {
             CU_GET_PROC_ADDRESS_LEGACY_STREAM
@@ -49,10 +50,12 @@ impl Hook {
 /// Replaces the driver's answer if it is a function that we hook. The driver has chosen the form,
 /// so comparing addresses never pairs a hook with a signature that it does not have.
 pub fn substitute(name: &CStr, version: c_int, function: &mut usize) {
-    let mut forms =
-        HOOKS.iter().filter(|hook| hook.name().as_bytes() == name.to_bytes()).peekable();
-    let (Some(theirs), Some(_)) = (NonZeroUsize::new(*function), forms.peek()) else { return };
-    match forms.find(|hook| hook.real() == Ok(theirs) || hook.by_version() == Some(theirs)) {
+    let forms = || HOOKS.iter().filter(|hook| hook.name().as_bytes() == name.to_bytes());
+    let (Some(theirs), Some(_)) = (NonZeroUsize::new(*function), forms().next()) else { return };
+    let is_theirs = |hook: &Hook, per_thread| hook.by_version(per_thread) == Some(theirs);
+    let exact = forms().find(|hook| hook.real() == Ok(theirs) || is_theirs(hook, hook.per_thread));
+    // A driver may have a per-thread form of a function that takes no stream.
+    match exact.or_else(|| forms().find(|hook| is_theirs(hook, true))) {
         Some(hook) => *function = (hook.ours)(),
         None if version > NEWEST_KNOWN => {
             static SAID: AtomicBool = AtomicBool::new(false);

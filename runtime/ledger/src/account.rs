@@ -36,7 +36,7 @@ impl Ledger {
     /// Takes a slot in the ledger at `path`, or in a private one.
     pub fn join(path: Option<&Path>) -> io::Result<&'static Self> {
         let Some(path) = path.filter(|path| !is_orphaned(path)) else {
-            let file = unnamed(libc::MFD_CLOEXEC)?;
+            let file = unnamed()?;
             // With no other process there is no sign of life to keep honest.
             return Self::take_slot(map(&file)?, Locks::keep(file));
         };

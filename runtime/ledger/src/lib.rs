@@ -33,8 +33,12 @@ pub fn create(path: &Path) -> io::Result<()> {
 /// Makes a ledger that has no name on any disk, and gives a path to it that holds while this
 /// process lives, also after `exec`.
 pub fn create_for_children() -> io::Result<PathBuf> {
-    let file = std::mem::ManuallyDrop::new(unnamed(0)?);
-    Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into())
+    let file = unnamed()?;
+    // SAFETY: the file is open. The copy is out of the way of the numbers that scripts redirect.
+    match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD, 100) } {
+        -1 => Err(io::Error::last_os_error()),
+        fd => Ok(format!("/proc/{}/fd/{fd}", std::process::id()).into()),
+    }
 }
 
 /// Scales a card's compute share to `millis` thousandths of what was granted, or lifts that cap.
@@ -47,7 +51,8 @@ pub fn cap(path: &Path, card: usize, millis: Option<u32>) -> io::Result<()> {
     File::options().write(true).open(path)?.write_all_at(&value.to_ne_bytes(), at as u64)
 }
 
-fn unnamed(flags: libc::c_uint) -> io::Result<File> {
+fn unnamed() -> io::Result<File> {
+    let flags = libc::MFD_CLOEXEC;
     // SAFETY: the name is a C string. glibc 2.17 has no wrapper for this call.
     let fd = unsafe { libc::syscall(libc::SYS_memfd_create, c"vgpu-ledger".as_ptr(), flags) };
     if fd < 0 {

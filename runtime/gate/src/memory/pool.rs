@@ -192,7 +192,7 @@ impl Slice {
             };
             start_again();
             real::cuGraphUpload(graph, stream)?;
-            if self.with_pool(id, card, fits) {
+            if card.account.used() <= card.limit && self.with_pool(id, card, fits) {
                 return Ok(());
             }
             start_again();

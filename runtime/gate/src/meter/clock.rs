@@ -11,6 +11,7 @@ use vgpu_ledger::locks::Locks;
 
 /// The longest that a launch waits while earlier work runs, since that work may be waiting for it.
 pub const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_GAP: Duration = Duration::from_millis(200);
 
 pub struct Clock {
     account: Account,
@@ -68,8 +69,10 @@ impl Clock {
                 }
                 board.locks.count(board.card.clone()).unwrap_or(0)
             });
+            // Work began or ended at some time in between, perhaps while the process was stopped.
+            let span = if busy == was_busy { elapsed } else { elapsed.min(LONGEST_GAP) / 2 };
             // The card takes turns among the processes that have work for it.
-            let ran = elapsed / (1 + others) / if busy == was_busy { 1 } else { 2 };
+            let ran = span / (1 + others);
             self.account.ran(ran);
             match self.account.share_millis(self.granted_millis) {
                 1000 => {}
