@@ -18,7 +18,9 @@ macro_rules! programs {
 }
 
 programs! {
+    arrays "-std=c++14",
     errors "-lineinfo",
+    graphs "--default-stream per-thread",
     groups "-std=c++11",
     intrinsics "-std=c++11",
     math "-O0",
