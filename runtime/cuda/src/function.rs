@@ -30,6 +30,17 @@ pub struct Function {
     pub(crate) args: &'static [Field],
 }
 
+impl Function {
+    /// What ends the symbol of its form whose null stream is the calling thread's own, if it has one.
+    pub fn per_thread_suffix(&self) -> Option<&'static str> {
+        let name = self.symbol.name();
+        if self.args.iter().any(|(_, ty)| ["CUstream", "*const CUlaunchConfig"].contains(ty)) {
+            return (name != "cuStreamDestroy").then_some("_ptsz");
+        }
+        (name.starts_with("cuMemcpy") || name.starts_with("cuMemset")).then_some("_ptds")
+    }
+}
+
 macro_rules! describe {
     ($($symbol:ident($($arg:ident: $ty:ty),*) $(since $version:literal)?;)*) => {
         pub const FUNCTIONS: &[Function] = &[$(Function {

@@ -17,6 +17,12 @@ const OPENING: &str = "\
 #define CUDAAPI
 #define CUDA_CB
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define __VGPU_PER_THREAD(symbol) __asm__(#symbol)
+#else
+#define __VGPU_PER_THREAD(symbol)
+#endif
+
 #ifdef __cplusplus
 extern \"C\" {
 #endif
@@ -31,7 +37,7 @@ typedef unsigned long long CUmemGenericAllocationHandle;
 typedef cuuint64_t CUgraphConditionalHandle;
 ";
 
-/// Other names for what is declared above, and unsupported functions that CCCL needs declared.
+/// Other names for what is declared above.
 const CLOSING: &str = "
 #undef cuGraphInstantiate
 #define cuGraphInstantiate cuGraphInstantiateWithFlags
@@ -46,10 +52,6 @@ typedef CUDA_KERNEL_NODE_PARAMS CUDA_KERNEL_NODE_PARAMS_v2, CUDA_KERNEL_NODE_PAR
 #define CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE CU_LAUNCH_ATTRIBUTE_COOPERATIVE
 #define CU_KERNEL_NODE_ATTRIBUTE_PRIORITY CU_LAUNCH_ATTRIBUTE_PRIORITY
 
-CUresult cuCtxFromGreenCtx(CUcontext *, CUgreenCtx);
-CUresult cuGreenCtxCreate(CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int);
-CUresult cuGreenCtxDestroy(CUgreenCtx);
-
 #ifdef __cplusplus
 }
 #endif
@@ -57,9 +59,18 @@ CUresult cuGreenCtxDestroy(CUgreenCtx);
 ";
 
 pub fn enums() -> impl Iterator<Item = &'static Enum> {
-    [RESULTS, ENUMS, ATTRIBUTES, TEXTURE_ENUMS, MEMORY_ENUMS, LAUNCH_ENUMS, GRAPH_ENUMS]
-        .into_iter()
-        .flatten()
+    [
+        RESULTS,
+        ENUMS,
+        ATTRIBUTES,
+        TEXTURE_ENUMS,
+        MEMORY_ENUMS,
+        LAUNCH_ENUMS,
+        GRAPH_ENUMS,
+        TENSOR_ENUMS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub fn records() -> impl Iterator<Item = &'static Record> {
@@ -125,9 +136,12 @@ pub fn render() -> String {
             (false, true) => continue,
             _ => {}
         }
-        lines.push(format!("CUresult {symbol}({});", arguments(function.args)));
+        let twin =
+            function.per_thread_suffix().map(|end| format!(" __VGPU_PER_THREAD({symbol}{end})"));
+        let (args, twin) = (arguments(function.args), twin.unwrap_or_default());
+        lines.push(format!("CUresult {symbol}({args}){twin};"));
     }
-    lines.push(CLOSING.into());
+    lines.extend([UNSUPPORTED_DECLARATIONS, CLOSING].map(String::from));
     lines.join("\n")
 }
 

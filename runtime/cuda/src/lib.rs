@@ -14,6 +14,7 @@ mod table;
 mod unsupported;
 
 mod attributes;
+mod declared;
 mod enums;
 mod function;
 mod graph;
@@ -28,6 +29,7 @@ pub use std::ffi::{c_char, c_int, c_longlong, c_uint, c_ulonglong, c_void};
 
 pub use attributes::*;
 pub use declare::{Enum, Field, Record};
+pub use declared::*;
 pub use enums::*;
 pub use function::{FUNCTIONS, Function, Symbol, UNSUPPORTED};
 pub use graph::*;

@@ -54,6 +54,8 @@ macro_rules! table {
                 device: CUdevice) since 12050;
             cuCtxDestroy_v2(context: CUcontext) since 4000;
             cuCtxDestroy(context: CUcontext);
+            cuCtxAttach(context: *mut CUcontext, flags: c_uint);
+            cuCtxDetach(context: CUcontext);
             cuCtxPushCurrent_v2(context: CUcontext) since 4000;
             cuCtxPushCurrent(context: CUcontext);
             cuCtxPopCurrent_v2(context: *mut CUcontext) since 4000;
@@ -331,6 +333,7 @@ macro_rules! table {
             cuIpcGetMemHandle(handle: *mut CUipcMemHandle, address: CUdeviceptr);
             cuIpcOpenMemHandle_v2(address: *mut CUdeviceptr, handle: CUipcMemHandle,
                 flags: c_uint) since 11000;
+            cuIpcOpenMemHandle(address: *mut CUdeviceptr, handle: CUipcMemHandle, flags: c_uint);
             cuIpcCloseMemHandle(address: CUdeviceptr);
             cuIpcGetEventHandle(handle: *mut CUipcEventHandle, event: CUevent);
             cuIpcOpenEventHandle(event: *mut CUevent, handle: CUipcEventHandle);

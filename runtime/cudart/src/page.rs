@@ -17,8 +17,8 @@ const SECTIONS: &[(&str, &[&str])] = &[
     ("Kernels and launches", &["Launch", "Func", "Occupancy", "Kernel", "Param"]),
     ("Modules, libraries and linking", &["Module", "Library", "Link", "Symbol"]),
     ("Streams and events", &["Stream", "Event"]),
-    ("Devices and contexts", &["Ctx", "cuDev", "cudaDevice", "etDevice", "Thread"]),
-    ("Memory", &["Mem", "alloc", "Free", "Host", "Pointer"]),
+    ("Memory", &["cuMem", "cudaMem", "alloc", "Free", "cudaHost", "Pointer"]),
+    ("Devices and contexts", &["Ctx", "Dev", "Thread"]),
     ("Other", &[""]),
 ];
 

@@ -121,6 +121,11 @@ enums! {
         cudaDevAttrNumaId = 131,
         cudaDevAttrMpsEnabled = 133,
         cudaDevAttrHostNumaId = 134,
+        cudaDevAttrD3D12CigSupported = 135,
+        cudaDevAttrGpuPciDeviceId = 139,
+        cudaDevAttrGpuPciSubsystemId = 140,
+        cudaDevAttrHostNumaMultinodeIpcSupported = 143,
+        cudaDevAttrMax = 144,
     }
 }
 

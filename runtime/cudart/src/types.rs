@@ -201,6 +201,16 @@ enums! {
         cudaGraphicsMapFlagsNone = 0, cudaGraphicsMapFlagsReadOnly = 1,
         cudaGraphicsMapFlagsWriteDiscard = 2,
     }
+    cudaDeviceNumaConfig {
+        cudaDeviceNumaConfigNone = 0, cudaDeviceNumaConfigNumaNode = 1,
+    }
+    cudaFlushGPUDirectRDMAWritesOptions {
+        cudaFlushGPUDirectRDMAWritesOptionHost = 1, cudaFlushGPUDirectRDMAWritesOptionMemOps = 2,
+    }
+    cudaGPUDirectRDMAWritesOrdering {
+        cudaGPUDirectRDMAWritesOrderingNone = 0, cudaGPUDirectRDMAWritesOrderingOwner = 100,
+        cudaGPUDirectRDMAWritesOrderingAllDevices = 200,
+    }
     cudaRoundMode {
         cudaRoundNearest = 0,
         cudaRoundZero = 1,

@@ -25,6 +25,13 @@ macro_rules! serve {
         )*
 
         const SERVED: &[Export] = &[$({
+            // A macro cannot tell which functions have which suffix, so all get both.
+            #[unsafe(export_name = concat!(stringify!($symbol), "_ptds"))]
+            #[unsafe(naked)]
+            extern "C" fn alias() {
+                std::arch::naked_asm!("jmp {}", sym per_thread)
+            }
+            #[unsafe(export_name = concat!(stringify!($symbol), "_ptsz"))]
             unsafe extern "C" fn per_thread($($arg: $ty),*) -> CUresult {
                 // SAFETY: as for the plain function.
                 state::with_per_thread_default(|| unsafe { $symbol($($arg),*) })

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use vgpu_cuda::*;
@@ -36,6 +36,7 @@ pub struct ContextEntry {
     pub core: Arc<Context>,
     legacy: Arc<StreamEntry>,
     preferences: Mutex<Preferences>,
+    pub attached: AtomicUsize,
 }
 
 /// Settings that tune a GPU. They are kept, to be read back, and change nothing on a CPU.
@@ -145,7 +146,8 @@ impl Driver {
         let core = Context::new(self.device);
         let legacy = Arc::new(StreamEntry::new(&core, Role::Legacy, 0));
         let preferences = Mutex::new(Preferences { flags, ..Preferences::default() });
-        self.contexts.insert(handle, ContextEntry { core, legacy, preferences });
+        self.contexts
+            .insert(handle, ContextEntry { core, legacy, preferences, attached: 0.into() });
     }
 
     pub fn destroy_context(&self, handle: CUcontext) -> Result {

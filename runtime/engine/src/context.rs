@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::device::unique_id;
 use crate::execute::Output;
+use crate::limits::STACK_BYTES;
 use crate::memory::Place;
 use crate::{Device, Error, Extent, Fault, Kind, Region, Result, report};
 
@@ -13,6 +14,7 @@ pub struct Context {
     pub(crate) output: Output,
     id: u64,
     fault: AtomicU32,
+    stack_limit: AtomicU32,
     malloc_limit: AtomicU64,
     malloc_used: AtomicU64,
 }
@@ -24,6 +26,7 @@ impl Context {
             output: Output::default(),
             id: unique_id(),
             fault: AtomicU32::new(0),
+            stack_limit: AtomicU32::new(*STACK_BYTES.start()),
             malloc_limit: AtomicU64::new(8 << 20),
             malloc_used: AtomicU64::new(0),
         })
@@ -116,6 +119,19 @@ impl Context {
         self.device.scheduler.wait_for_context(allocation.context);
         heap.free(address, accept)?;
         self.settle()
+    }
+
+    /// What the program asked for as a thread's stack. It may get more.
+    pub fn stack_limit(&self) -> u32 {
+        self.stack_limit.load(Relaxed)
+    }
+
+    pub fn set_stack_limit(&self, bytes: u64) -> Result {
+        if bytes > u64::from(*STACK_BYTES.end()) {
+            return Err(Error::Invalid("a thread cannot have so large a stack"));
+        }
+        self.stack_limit.store(bytes as u32, Relaxed);
+        Ok(())
     }
 
     /// The most that kernels may hold through `malloc`.

@@ -9,6 +9,8 @@ pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 pub const SHARED_BYTES: u32 = 48 << 10;
 pub const MAX_SHARED_BYTES: u32 = 163 << 10;
 pub const MAX_PARAM_BYTES: usize = 32 << 10;
+/// A thread's stack, for recursion and `alloca`: the least that it gets, and the most.
+pub const STACK_BYTES: std::ops::RangeInclusive<u32> = 16 << 10..=512 << 10;
 /// Of every allocation.
 pub const ALIGNMENT: u64 = 256;
 /// A lower number runs first.

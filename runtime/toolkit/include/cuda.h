@@ -10,6 +10,12 @@
 #define CUDAAPI
 #define CUDA_CB
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define __VGPU_PER_THREAD(symbol) __asm__(#symbol)
+#else
+#define __VGPU_PER_THREAD(symbol)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -891,6 +897,53 @@ typedef enum CUuserObjectRetain_flags_enum {
   CU_GRAPH_USER_OBJECT_MOVE = 1
 } CUuserObjectRetain_flags;
 
+typedef enum CUtensorMapDataType_enum {
+  CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
+  CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
+  CU_TENSOR_MAP_DATA_TYPE_UINT32 = 2,
+  CU_TENSOR_MAP_DATA_TYPE_INT32 = 3,
+  CU_TENSOR_MAP_DATA_TYPE_UINT64 = 4,
+  CU_TENSOR_MAP_DATA_TYPE_INT64 = 5,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT16 = 6,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT32 = 7,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT64 = 8,
+  CU_TENSOR_MAP_DATA_TYPE_BFLOAT16 = 9,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT32_FTZ = 10,
+  CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 = 11,
+  CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ = 12,
+  CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B = 13,
+  CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN16B = 14,
+  CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B = 15
+} CUtensorMapDataType;
+
+typedef enum CUtensorMapInterleave_enum {
+  CU_TENSOR_MAP_INTERLEAVE_NONE = 0,
+  CU_TENSOR_MAP_INTERLEAVE_16B = 1,
+  CU_TENSOR_MAP_INTERLEAVE_32B = 2
+} CUtensorMapInterleave;
+
+typedef enum CUtensorMapSwizzle_enum {
+  CU_TENSOR_MAP_SWIZZLE_NONE = 0,
+  CU_TENSOR_MAP_SWIZZLE_32B = 1,
+  CU_TENSOR_MAP_SWIZZLE_64B = 2,
+  CU_TENSOR_MAP_SWIZZLE_128B = 3,
+  CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B = 4,
+  CU_TENSOR_MAP_SWIZZLE_128B_ATOM_32B_FLIP_8B = 5,
+  CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B = 6
+} CUtensorMapSwizzle;
+
+typedef enum CUtensorMapL2promotion_enum {
+  CU_TENSOR_MAP_L2_PROMOTION_NONE = 0,
+  CU_TENSOR_MAP_L2_PROMOTION_L2_64B = 1,
+  CU_TENSOR_MAP_L2_PROMOTION_L2_128B = 2,
+  CU_TENSOR_MAP_L2_PROMOTION_L2_256B = 3
+} CUtensorMapL2promotion;
+
+typedef enum CUtensorMapFloatOOBfill_enum {
+  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
+  CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA = 1
+} CUtensorMapFloatOOBfill;
+
 typedef void (*CUhostFn)(void * /*data*/);
 typedef void (*CUstreamCallback)(CUstream /*stream*/, CUresult /*status*/, void * /*data*/);
 typedef size_t (*CUoccupancyB2DSize)(int /*block_size*/);
@@ -1378,6 +1431,8 @@ CUresult cuCtxCreate_v3(CUcontext * /*context*/, CUexecAffinityParam * /*affinit
 CUresult cuCtxCreate_v4(CUcontext * /*context*/, CUctxCreateParams * /*params*/, unsigned int /*flags*/, CUdevice /*device*/);
 #define cuCtxDestroy cuCtxDestroy_v2
 CUresult cuCtxDestroy_v2(CUcontext /*context*/);
+CUresult cuCtxAttach(CUcontext * /*context*/, unsigned int /*flags*/);
+CUresult cuCtxDetach(CUcontext /*context*/);
 #define cuCtxPushCurrent cuCtxPushCurrent_v2
 CUresult cuCtxPushCurrent_v2(CUcontext /*context*/);
 #define cuCtxPopCurrent cuCtxPopCurrent_v2
@@ -1415,8 +1470,8 @@ CUresult cuFuncSetSharedMemConfig(CUfunction /*function*/, CUsharedconfig /*conf
 CUresult cuFuncGetModule(CUmodule * /*module*/, CUfunction /*function*/);
 CUresult cuFuncGetName(const char ** /*name*/, CUfunction /*function*/);
 CUresult cuFuncGetParamInfo(CUfunction /*function*/, size_t /*index*/, size_t * /*offset*/, size_t * /*size*/);
-CUresult cuLaunchKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, void ** /*params*/, void ** /*extra*/);
-CUresult cuLaunchCooperativeKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, void ** /*params*/);
+CUresult cuLaunchKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, void ** /*params*/, void ** /*extra*/) __VGPU_PER_THREAD(cuLaunchKernel_ptsz);
+CUresult cuLaunchCooperativeKernel(CUfunction /*function*/, unsigned int /*grid_x*/, unsigned int /*grid_y*/, unsigned int /*grid_z*/, unsigned int /*block_x*/, unsigned int /*block_y*/, unsigned int /*block_z*/, unsigned int /*shared_bytes*/, CUstream /*stream*/, void ** /*params*/) __VGPU_PER_THREAD(cuLaunchCooperativeKernel_ptsz);
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int * /*blocks*/, CUfunction /*function*/, int /*block_size*/, size_t /*shared_bytes*/);
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int * /*blocks*/, CUfunction /*function*/, int /*block_size*/, size_t /*shared_bytes*/, unsigned int /*flags*/);
 CUresult cuOccupancyMaxPotentialBlockSize(int * /*min_grid*/, int * /*block_size*/, CUfunction /*function*/, CUoccupancyB2DSize /*shared_for_block*/, size_t /*shared_bytes*/, int /*limit*/);
@@ -1429,10 +1484,10 @@ CUresult cuMemAlloc_v2(CUdeviceptr * /*address*/, size_t /*bytes*/);
 #define cuMemAllocPitch cuMemAllocPitch_v2
 CUresult cuMemAllocPitch_v2(CUdeviceptr * /*address*/, size_t * /*pitch*/, size_t /*width*/, size_t /*height*/, unsigned int /*element_bytes*/);
 CUresult cuMemAllocManaged(CUdeviceptr * /*address*/, size_t /*bytes*/, unsigned int /*flags*/);
-CUresult cuMemAllocAsync(CUdeviceptr * /*address*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemAllocAsync(CUdeviceptr * /*address*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemAllocAsync_ptsz);
 #define cuMemFree cuMemFree_v2
 CUresult cuMemFree_v2(CUdeviceptr /*address*/);
-CUresult cuMemFreeAsync(CUdeviceptr /*address*/, CUstream /*stream*/);
+CUresult cuMemFreeAsync(CUdeviceptr /*address*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemFreeAsync_ptsz);
 #define cuMemAllocHost cuMemAllocHost_v2
 CUresult cuMemAllocHost_v2(void ** /*pointer*/, size_t /*bytes*/);
 CUresult cuMemHostAlloc(void ** /*pointer*/, size_t /*bytes*/, unsigned int /*flags*/);
@@ -1445,75 +1500,75 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr * /*address*/, void * /*pointe
 CUresult cuMemHostGetFlags(unsigned int * /*flags*/, void * /*pointer*/);
 #define cuMemGetAddressRange cuMemGetAddressRange_v2
 CUresult cuMemGetAddressRange_v2(CUdeviceptr * /*base*/, size_t * /*bytes*/, CUdeviceptr /*address*/);
-CUresult cuMemPrefetchAsync(CUdeviceptr /*address*/, size_t /*bytes*/, CUdevice /*device*/, CUstream /*stream*/);
+CUresult cuMemPrefetchAsync(CUdeviceptr /*address*/, size_t /*bytes*/, CUdevice /*device*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemPrefetchAsync_ptsz);
 CUresult cuMemAdvise(CUdeviceptr /*address*/, size_t /*bytes*/, CUmem_advise /*advice*/, CUdevice /*device*/);
-CUresult cuStreamAttachMemAsync(CUstream /*stream*/, CUdeviceptr /*address*/, size_t /*bytes*/, unsigned int /*flags*/);
+CUresult cuStreamAttachMemAsync(CUstream /*stream*/, CUdeviceptr /*address*/, size_t /*bytes*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamAttachMemAsync_ptsz);
 CUresult cuPointerGetAttribute(void * /*value*/, CUpointer_attribute /*attribute*/, CUdeviceptr /*address*/);
 CUresult cuPointerGetAttributes(unsigned int /*count*/, CUpointer_attribute * /*attributes*/, void ** /*values*/, CUdeviceptr /*address*/);
-CUresult cuMemcpy(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
-CUresult cuMemcpyAsync(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
-CUresult cuMemcpyPeer(CUdeviceptr /*to*/, CUcontext /*to_context*/, CUdeviceptr /*from*/, CUcontext /*from_context*/, size_t /*bytes*/);
-CUresult cuMemcpyPeerAsync(CUdeviceptr /*to*/, CUcontext /*to_context*/, CUdeviceptr /*from*/, CUcontext /*from_context*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpy(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpy_ptds);
+CUresult cuMemcpyAsync(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyAsync_ptsz);
+CUresult cuMemcpyPeer(CUdeviceptr /*to*/, CUcontext /*to_context*/, CUdeviceptr /*from*/, CUcontext /*from_context*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyPeer_ptds);
+CUresult cuMemcpyPeerAsync(CUdeviceptr /*to*/, CUcontext /*to_context*/, CUdeviceptr /*from*/, CUcontext /*from_context*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyPeerAsync_ptsz);
 #define cuMemcpyHtoD cuMemcpyHtoD_v2
-CUresult cuMemcpyHtoD_v2(CUdeviceptr /*to*/, const void * /*from*/, size_t /*bytes*/);
+CUresult cuMemcpyHtoD_v2(CUdeviceptr /*to*/, const void * /*from*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyHtoD_v2_ptds);
 #define cuMemcpyHtoDAsync cuMemcpyHtoDAsync_v2
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr /*to*/, const void * /*from*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr /*to*/, const void * /*from*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyHtoDAsync_v2_ptsz);
 #define cuMemcpyDtoH cuMemcpyDtoH_v2
-CUresult cuMemcpyDtoH_v2(void * /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
+CUresult cuMemcpyDtoH_v2(void * /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyDtoH_v2_ptds);
 #define cuMemcpyDtoHAsync cuMemcpyDtoHAsync_v2
-CUresult cuMemcpyDtoHAsync_v2(void * /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyDtoHAsync_v2(void * /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyDtoHAsync_v2_ptsz);
 #define cuMemcpyDtoD cuMemcpyDtoD_v2
-CUresult cuMemcpyDtoD_v2(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/);
+CUresult cuMemcpyDtoD_v2(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyDtoD_v2_ptds);
 #define cuMemcpyDtoDAsync cuMemcpyDtoDAsync_v2
-CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyDtoDAsync_v2_ptsz);
 #define cuMemcpy2D cuMemcpy2D_v2
-CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D * /*copy*/);
+CUresult cuMemcpy2D_v2(const CUDA_MEMCPY2D * /*copy*/) __VGPU_PER_THREAD(cuMemcpy2D_v2_ptds);
 #define cuMemcpy2DUnaligned cuMemcpy2DUnaligned_v2
-CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D * /*copy*/);
+CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D * /*copy*/) __VGPU_PER_THREAD(cuMemcpy2DUnaligned_v2_ptds);
 #define cuMemcpy2DAsync cuMemcpy2DAsync_v2
-CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D * /*copy*/, CUstream /*stream*/);
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D * /*copy*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpy2DAsync_v2_ptsz);
 #define cuMemcpy3D cuMemcpy3D_v2
-CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D * /*copy*/);
+CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D * /*copy*/) __VGPU_PER_THREAD(cuMemcpy3D_v2_ptds);
 #define cuMemcpy3DAsync cuMemcpy3DAsync_v2
-CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D * /*copy*/, CUstream /*stream*/);
+CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D * /*copy*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpy3DAsync_v2_ptsz);
 #define cuMemsetD8 cuMemsetD8_v2
-CUresult cuMemsetD8_v2(CUdeviceptr /*to*/, unsigned char /*value*/, size_t /*count*/);
-CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t /*count*/, CUstream /*stream*/);
+CUresult cuMemsetD8_v2(CUdeviceptr /*to*/, unsigned char /*value*/, size_t /*count*/) __VGPU_PER_THREAD(cuMemsetD8_v2_ptds);
+CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t /*count*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemsetD8Async_ptsz);
 #define cuMemsetD2D8 cuMemsetD2D8_v2
-CUresult cuMemsetD2D8_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned char /*value*/, size_t /*width*/, size_t /*height*/);
-CUresult cuMemsetD2D8Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned char /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/);
+CUresult cuMemsetD2D8_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned char /*value*/, size_t /*width*/, size_t /*height*/) __VGPU_PER_THREAD(cuMemsetD2D8_v2_ptds);
+CUresult cuMemsetD2D8Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned char /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemsetD2D8Async_ptsz);
 #define cuMemsetD16 cuMemsetD16_v2
-CUresult cuMemsetD16_v2(CUdeviceptr /*to*/, unsigned short /*value*/, size_t /*count*/);
-CUresult cuMemsetD16Async(CUdeviceptr /*to*/, unsigned short /*value*/, size_t /*count*/, CUstream /*stream*/);
+CUresult cuMemsetD16_v2(CUdeviceptr /*to*/, unsigned short /*value*/, size_t /*count*/) __VGPU_PER_THREAD(cuMemsetD16_v2_ptds);
+CUresult cuMemsetD16Async(CUdeviceptr /*to*/, unsigned short /*value*/, size_t /*count*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemsetD16Async_ptsz);
 #define cuMemsetD2D16 cuMemsetD2D16_v2
-CUresult cuMemsetD2D16_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned short /*value*/, size_t /*width*/, size_t /*height*/);
-CUresult cuMemsetD2D16Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned short /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/);
+CUresult cuMemsetD2D16_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned short /*value*/, size_t /*width*/, size_t /*height*/) __VGPU_PER_THREAD(cuMemsetD2D16_v2_ptds);
+CUresult cuMemsetD2D16Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned short /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemsetD2D16Async_ptsz);
 #define cuMemsetD32 cuMemsetD32_v2
-CUresult cuMemsetD32_v2(CUdeviceptr /*to*/, unsigned int /*value*/, size_t /*count*/);
-CUresult cuMemsetD32Async(CUdeviceptr /*to*/, unsigned int /*value*/, size_t /*count*/, CUstream /*stream*/);
+CUresult cuMemsetD32_v2(CUdeviceptr /*to*/, unsigned int /*value*/, size_t /*count*/) __VGPU_PER_THREAD(cuMemsetD32_v2_ptds);
+CUresult cuMemsetD32Async(CUdeviceptr /*to*/, unsigned int /*value*/, size_t /*count*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemsetD32Async_ptsz);
 #define cuMemsetD2D32 cuMemsetD2D32_v2
-CUresult cuMemsetD2D32_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned int /*value*/, size_t /*width*/, size_t /*height*/);
-CUresult cuMemsetD2D32Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned int /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/);
+CUresult cuMemsetD2D32_v2(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned int /*value*/, size_t /*width*/, size_t /*height*/) __VGPU_PER_THREAD(cuMemsetD2D32_v2_ptds);
+CUresult cuMemsetD2D32Async(CUdeviceptr /*to*/, size_t /*pitch*/, unsigned int /*value*/, size_t /*width*/, size_t /*height*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemsetD2D32Async_ptsz);
 CUresult cuStreamCreate(CUstream * /*stream*/, unsigned int /*flags*/);
 CUresult cuStreamCreateWithPriority(CUstream * /*stream*/, unsigned int /*flags*/, int /*priority*/);
 #define cuStreamDestroy cuStreamDestroy_v2
 CUresult cuStreamDestroy_v2(CUstream /*stream*/);
-CUresult cuStreamGetPriority(CUstream /*stream*/, int * /*priority*/);
-CUresult cuStreamGetFlags(CUstream /*stream*/, unsigned int * /*flags*/);
-CUresult cuStreamGetId(CUstream /*stream*/, unsigned long long * /*id*/);
-CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext * /*context*/);
-CUresult cuStreamGetCtx_v2(CUstream /*stream*/, CUcontext * /*context*/, CUgreenCtx * /*green*/);
-CUresult cuStreamQuery(CUstream /*stream*/);
-CUresult cuStreamSynchronize(CUstream /*stream*/);
-CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned int /*flags*/);
-CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/);
-CUresult cuStreamAddCallback(CUstream /*stream*/, CUstreamCallback /*callback*/, void * /*data*/, unsigned int /*flags*/);
-CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn /*function*/, void * /*data*/);
+CUresult cuStreamGetPriority(CUstream /*stream*/, int * /*priority*/) __VGPU_PER_THREAD(cuStreamGetPriority_ptsz);
+CUresult cuStreamGetFlags(CUstream /*stream*/, unsigned int * /*flags*/) __VGPU_PER_THREAD(cuStreamGetFlags_ptsz);
+CUresult cuStreamGetId(CUstream /*stream*/, unsigned long long * /*id*/) __VGPU_PER_THREAD(cuStreamGetId_ptsz);
+CUresult cuStreamGetCtx(CUstream /*stream*/, CUcontext * /*context*/) __VGPU_PER_THREAD(cuStreamGetCtx_ptsz);
+CUresult cuStreamGetCtx_v2(CUstream /*stream*/, CUcontext * /*context*/, CUgreenCtx * /*green*/) __VGPU_PER_THREAD(cuStreamGetCtx_v2_ptsz);
+CUresult cuStreamQuery(CUstream /*stream*/) __VGPU_PER_THREAD(cuStreamQuery_ptsz);
+CUresult cuStreamSynchronize(CUstream /*stream*/) __VGPU_PER_THREAD(cuStreamSynchronize_ptsz);
+CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent /*event*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamWaitEvent_ptsz);
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/) __VGPU_PER_THREAD(cuStreamIsCapturing_ptsz);
+CUresult cuStreamAddCallback(CUstream /*stream*/, CUstreamCallback /*callback*/, void * /*data*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamAddCallback_ptsz);
+CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn /*function*/, void * /*data*/) __VGPU_PER_THREAD(cuLaunchHostFunc_ptsz);
 CUresult cuEventCreate(CUevent * /*event*/, unsigned int /*flags*/);
 #define cuEventDestroy cuEventDestroy_v2
 CUresult cuEventDestroy_v2(CUevent /*event*/);
-CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/);
-CUresult cuEventRecordWithFlags(CUevent /*event*/, CUstream /*stream*/, unsigned int /*flags*/);
+CUresult cuEventRecord(CUevent /*event*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuEventRecord_ptsz);
+CUresult cuEventRecordWithFlags(CUevent /*event*/, CUstream /*stream*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuEventRecordWithFlags_ptsz);
 CUresult cuEventQuery(CUevent /*event*/);
 CUresult cuEventSynchronize(CUevent /*event*/);
 CUresult cuEventElapsedTime(float * /*milliseconds*/, CUevent /*start*/, CUevent /*end*/);
@@ -1547,21 +1602,21 @@ CUresult cuLinkAddFile_v2(CUlinkState /*state*/, CUjitInputType /*kind*/, const 
 CUresult cuLinkComplete(CUlinkState /*state*/, void ** /*image*/, size_t * /*bytes*/);
 CUresult cuLinkDestroy(CUlinkState /*state*/);
 CUresult cuLaunchKernelEx(const CUlaunchConfig * /*config*/, CUfunction /*function*/, void ** /*params*/, void ** /*extra*/);
-CUresult cuStreamGetAttribute(CUstream /*stream*/, CUlaunchAttributeID /*attribute*/, CUlaunchAttributeValue * /*value*/);
-CUresult cuStreamSetAttribute(CUstream /*stream*/, CUlaunchAttributeID /*attribute*/, const CUlaunchAttributeValue * /*value*/);
-CUresult cuStreamCopyAttributes(CUstream /*to*/, CUstream /*from*/);
-CUresult cuStreamGetDevice(CUstream /*stream*/, CUdevice * /*device*/);
+CUresult cuStreamGetAttribute(CUstream /*stream*/, CUlaunchAttributeID /*attribute*/, CUlaunchAttributeValue * /*value*/) __VGPU_PER_THREAD(cuStreamGetAttribute_ptsz);
+CUresult cuStreamSetAttribute(CUstream /*stream*/, CUlaunchAttributeID /*attribute*/, const CUlaunchAttributeValue * /*value*/) __VGPU_PER_THREAD(cuStreamSetAttribute_ptsz);
+CUresult cuStreamCopyAttributes(CUstream /*to*/, CUstream /*from*/) __VGPU_PER_THREAD(cuStreamCopyAttributes_ptsz);
+CUresult cuStreamGetDevice(CUstream /*stream*/, CUdevice * /*device*/) __VGPU_PER_THREAD(cuStreamGetDevice_ptsz);
 CUresult cuCtxResetPersistingL2Cache(void);
 #define cuStreamWaitValue32 cuStreamWaitValue32_v2
-CUresult cuStreamWaitValue32_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint32_t /*value*/, unsigned int /*flags*/);
+CUresult cuStreamWaitValue32_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint32_t /*value*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamWaitValue32_v2_ptsz);
 #define cuStreamWaitValue64 cuStreamWaitValue64_v2
-CUresult cuStreamWaitValue64_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/, unsigned int /*flags*/);
+CUresult cuStreamWaitValue64_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamWaitValue64_v2_ptsz);
 #define cuStreamWriteValue32 cuStreamWriteValue32_v2
-CUresult cuStreamWriteValue32_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint32_t /*value*/, unsigned int /*flags*/);
+CUresult cuStreamWriteValue32_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint32_t /*value*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamWriteValue32_v2_ptsz);
 #define cuStreamWriteValue64 cuStreamWriteValue64_v2
-CUresult cuStreamWriteValue64_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/, unsigned int /*flags*/);
+CUresult cuStreamWriteValue64_v2(CUstream /*stream*/, CUdeviceptr /*address*/, cuuint64_t /*value*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamWriteValue64_v2_ptsz);
 #define cuStreamBatchMemOp cuStreamBatchMemOp_v2
-CUresult cuStreamBatchMemOp_v2(CUstream /*stream*/, unsigned int /*count*/, CUstreamBatchMemOpParams * /*operations*/, unsigned int /*flags*/);
+CUresult cuStreamBatchMemOp_v2(CUstream /*stream*/, unsigned int /*count*/, CUstreamBatchMemOpParams * /*operations*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamBatchMemOp_v2_ptsz);
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool * /*pool*/, CUdevice /*device*/);
 CUresult cuDeviceGetMemPool(CUmemoryPool * /*pool*/, CUdevice /*device*/);
 CUresult cuDeviceSetMemPool(CUdevice /*device*/, CUmemoryPool /*pool*/);
@@ -1572,9 +1627,9 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute /*attr
 CUresult cuMemPoolGetAccess(CUmemAccess_flags * /*flags*/, CUmemoryPool /*pool*/, CUmemLocation * /*location*/);
 CUresult cuMemPoolSetAccess(CUmemoryPool /*pool*/, const CUmemAccessDesc * /*access*/, size_t /*count*/);
 CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, size_t /*keep*/);
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr * /*address*/, size_t /*bytes*/, CUmemoryPool /*pool*/, CUstream /*stream*/);
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr * /*address*/, size_t /*bytes*/, CUmemoryPool /*pool*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemAllocFromPoolAsync_ptsz);
 CUresult cuMemAdvise_v2(CUdeviceptr /*pointer*/, size_t /*count*/, CUmem_advise /*advice*/, CUmemLocation /*location*/);
-CUresult cuMemPrefetchAsync_v2(CUdeviceptr /*pointer*/, size_t /*count*/, CUmemLocation /*location*/, unsigned int /*flags*/, CUstream /*stream*/);
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr /*pointer*/, size_t /*count*/, CUmemLocation /*location*/, unsigned int /*flags*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemPrefetchAsync_v2_ptsz);
 CUresult cuPointerSetAttribute(const void * /*value*/, CUpointer_attribute /*attribute*/, CUdeviceptr /*address*/);
 CUresult cuMemGetAllocationGranularity(size_t * /*granularity*/, const CUmemAllocationProp * /*properties*/, CUmemAllocationGranularity_flags /*option*/);
 CUresult cuMemAddressReserve(CUdeviceptr * /*address*/, size_t /*bytes*/, size_t /*alignment*/, CUdeviceptr /*hint*/, unsigned long long /*flags*/);
@@ -1612,21 +1667,21 @@ CUresult cuMipmappedArrayCreate(CUmipmappedArray * /*handle*/, const CUDA_ARRAY3
 CUresult cuMipmappedArrayGetLevel(CUarray * /*array*/, CUmipmappedArray /*mipmap*/, unsigned int /*level*/);
 CUresult cuMipmappedArrayDestroy(CUmipmappedArray /*mipmap*/);
 #define cuMemcpyHtoA cuMemcpyHtoA_v2
-CUresult cuMemcpyHtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, const void * /*from_host*/, size_t /*bytes*/);
+CUresult cuMemcpyHtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, const void * /*from_host*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyHtoA_v2_ptds);
 #define cuMemcpyHtoAAsync cuMemcpyHtoAAsync_v2
-CUresult cuMemcpyHtoAAsync_v2(CUarray /*to_array*/, size_t /*to_offset*/, const void * /*from_host*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyHtoAAsync_v2(CUarray /*to_array*/, size_t /*to_offset*/, const void * /*from_host*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyHtoAAsync_v2_ptsz);
 #define cuMemcpyAtoH cuMemcpyAtoH_v2
-CUresult cuMemcpyAtoH_v2(void * /*to_host*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/);
+CUresult cuMemcpyAtoH_v2(void * /*to_host*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyAtoH_v2_ptds);
 #define cuMemcpyAtoHAsync cuMemcpyAtoHAsync_v2
-CUresult cuMemcpyAtoHAsync_v2(void * /*to_host*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/, CUstream /*stream*/);
+CUresult cuMemcpyAtoHAsync_v2(void * /*to_host*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpyAtoHAsync_v2_ptsz);
 #define cuMemcpyDtoA cuMemcpyDtoA_v2
-CUresult cuMemcpyDtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, CUdeviceptr /*from_device*/, size_t /*bytes*/);
+CUresult cuMemcpyDtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, CUdeviceptr /*from_device*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyDtoA_v2_ptds);
 #define cuMemcpyAtoD cuMemcpyAtoD_v2
-CUresult cuMemcpyAtoD_v2(CUdeviceptr /*to_device*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/);
+CUresult cuMemcpyAtoD_v2(CUdeviceptr /*to_device*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyAtoD_v2_ptds);
 #define cuMemcpyAtoA cuMemcpyAtoA_v2
-CUresult cuMemcpyAtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/);
-CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER * /*copy*/);
-CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER * /*copy*/, CUstream /*stream*/);
+CUresult cuMemcpyAtoA_v2(CUarray /*to_array*/, size_t /*to_offset*/, CUarray /*from_array*/, size_t /*from_offset*/, size_t /*bytes*/) __VGPU_PER_THREAD(cuMemcpyAtoA_v2_ptds);
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER * /*copy*/) __VGPU_PER_THREAD(cuMemcpy3DPeer_ptds);
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER * /*copy*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuMemcpy3DPeerAsync_ptsz);
 CUresult cuTexObjectCreate(CUtexObject * /*texture*/, const CUDA_RESOURCE_DESC * /*resource*/, const CUDA_TEXTURE_DESC * /*sampling*/, const CUDA_RESOURCE_VIEW_DESC * /*view*/);
 CUresult cuTexObjectDestroy(CUtexObject /*texture*/);
 CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC * /*resource*/, CUtexObject /*texture*/);
@@ -1707,8 +1762,8 @@ CUresult cuGraphInstantiateWithParams(CUgraphExec * /*exec*/, CUgraph /*graph*/,
 CUresult cuGraphInstantiate_v2(CUgraphExec * /*exec*/, CUgraph /*graph*/, CUgraphNode * /*bad_node*/, char * /*log*/, size_t /*log_bytes*/);
 CUresult cuGraphExecDestroy(CUgraphExec /*exec*/);
 CUresult cuGraphExecGetFlags(CUgraphExec /*exec*/, cuuint64_t * /*flags*/);
-CUresult cuGraphUpload(CUgraphExec /*exec*/, CUstream /*stream*/);
-CUresult cuGraphLaunch(CUgraphExec /*exec*/, CUstream /*stream*/);
+CUresult cuGraphUpload(CUgraphExec /*exec*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuGraphUpload_ptsz);
+CUresult cuGraphLaunch(CUgraphExec /*exec*/, CUstream /*stream*/) __VGPU_PER_THREAD(cuGraphLaunch_ptsz);
 #define cuGraphExecUpdate cuGraphExecUpdate_v2
 CUresult cuGraphExecUpdate_v2(CUgraphExec /*exec*/, CUgraph /*graph*/, CUgraphExecUpdateResultInfo * /*result*/);
 CUresult cuGraphExecNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*node*/, CUgraphNodeParams * /*params*/);
@@ -1724,15 +1779,31 @@ CUresult cuGraphExecBatchMemOpNodeSetParams(CUgraphExec /*exec*/, CUgraphNode /*
 CUresult cuGraphNodeGetEnabled(CUgraphExec /*exec*/, CUgraphNode /*node*/, unsigned int * /*enabled*/);
 CUresult cuGraphNodeSetEnabled(CUgraphExec /*exec*/, CUgraphNode /*node*/, unsigned int /*enabled*/);
 #define cuStreamBeginCapture cuStreamBeginCapture_v2
-CUresult cuStreamBeginCapture_v2(CUstream /*stream*/, CUstreamCaptureMode /*mode*/);
-CUresult cuStreamBeginCaptureToGraph(CUstream /*stream*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, CUstreamCaptureMode /*mode*/);
-CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph * /*graph*/);
+CUresult cuStreamBeginCapture_v2(CUstream /*stream*/, CUstreamCaptureMode /*mode*/) __VGPU_PER_THREAD(cuStreamBeginCapture_v2_ptsz);
+CUresult cuStreamBeginCaptureToGraph(CUstream /*stream*/, CUgraph /*graph*/, const CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, CUstreamCaptureMode /*mode*/) __VGPU_PER_THREAD(cuStreamBeginCaptureToGraph_ptsz);
+CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph * /*graph*/) __VGPU_PER_THREAD(cuStreamEndCapture_ptsz);
 #define cuStreamGetCaptureInfo cuStreamGetCaptureInfo_v2
-CUresult cuStreamGetCaptureInfo_v2(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/, cuuint64_t * /*id*/, CUgraph * /*graph*/, const CUgraphNode ** /*after*/, size_t * /*count*/);
-CUresult cuStreamGetCaptureInfo_v3(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/, cuuint64_t * /*id*/, CUgraph * /*graph*/, const CUgraphNode ** /*after*/, const CUgraphEdgeData ** /*edges*/, size_t * /*count*/);
-CUresult cuStreamUpdateCaptureDependencies(CUstream /*stream*/, CUgraphNode * /*after*/, size_t /*count*/, unsigned int /*flags*/);
-CUresult cuStreamUpdateCaptureDependencies_v2(CUstream /*stream*/, CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, unsigned int /*flags*/);
+CUresult cuStreamGetCaptureInfo_v2(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/, cuuint64_t * /*id*/, CUgraph * /*graph*/, const CUgraphNode ** /*after*/, size_t * /*count*/) __VGPU_PER_THREAD(cuStreamGetCaptureInfo_v2_ptsz);
+CUresult cuStreamGetCaptureInfo_v3(CUstream /*stream*/, CUstreamCaptureStatus * /*status*/, cuuint64_t * /*id*/, CUgraph * /*graph*/, const CUgraphNode ** /*after*/, const CUgraphEdgeData ** /*edges*/, size_t * /*count*/) __VGPU_PER_THREAD(cuStreamGetCaptureInfo_v3_ptsz);
+CUresult cuStreamUpdateCaptureDependencies(CUstream /*stream*/, CUgraphNode * /*after*/, size_t /*count*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamUpdateCaptureDependencies_ptsz);
+CUresult cuStreamUpdateCaptureDependencies_v2(CUstream /*stream*/, CUgraphNode * /*after*/, const CUgraphEdgeData * /*edges*/, size_t /*count*/, unsigned int /*flags*/) __VGPU_PER_THREAD(cuStreamUpdateCaptureDependencies_v2_ptsz);
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode * /*mode*/);
+
+/* Not supported on a CPU slice. */
+typedef struct __attribute__((aligned(64))) CUtensorMap_st {
+  cuuint64_t opaque[16];
+} CUtensorMap;
+CUresult cuTensorMapEncodeTiled(CUtensorMap *, CUtensorMapDataType, cuuint32_t, void *,
+    const cuuint64_t *, const cuuint64_t *, const cuuint32_t *, const cuuint32_t *,
+    CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill);
+CUresult cuTensorMapEncodeIm2col(CUtensorMap *, CUtensorMapDataType, cuuint32_t, void *,
+    const cuuint64_t *, const cuuint64_t *, const int *, const int *, cuuint32_t, cuuint32_t,
+    const cuuint32_t *, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,
+    CUtensorMapFloatOOBfill);
+CUresult cuTensorMapReplaceAddress(CUtensorMap *, void *);
+CUresult cuCtxFromGreenCtx(CUcontext *, CUgreenCtx);
+CUresult cuGreenCtxCreate(CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int);
+CUresult cuGreenCtxDestroy(CUgreenCtx);
 
 #undef cuGraphInstantiate
 #define cuGraphInstantiate cuGraphInstantiateWithFlags
@@ -1746,10 +1817,6 @@ typedef CUDA_KERNEL_NODE_PARAMS CUDA_KERNEL_NODE_PARAMS_v2, CUDA_KERNEL_NODE_PAR
 #define CU_KERNEL_NODE_ATTRIBUTE_ACCESS_POLICY_WINDOW CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
 #define CU_KERNEL_NODE_ATTRIBUTE_COOPERATIVE CU_LAUNCH_ATTRIBUTE_COOPERATIVE
 #define CU_KERNEL_NODE_ATTRIBUTE_PRIORITY CU_LAUNCH_ATTRIBUTE_PRIORITY
-
-CUresult cuCtxFromGreenCtx(CUcontext *, CUgreenCtx);
-CUresult cuGreenCtxCreate(CUgreenCtx *, CUdevResourceDesc, CUdevice, unsigned int);
-CUresult cuGreenCtxDestroy(CUgreenCtx);
 
 #ifdef __cplusplus
 }

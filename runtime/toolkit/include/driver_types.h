@@ -306,6 +306,22 @@ typedef enum cudaGraphicsMapFlags {
   cudaGraphicsMapFlagsWriteDiscard = 2
 } cudaGraphicsMapFlags;
 
+typedef enum cudaDeviceNumaConfig {
+  cudaDeviceNumaConfigNone = 0,
+  cudaDeviceNumaConfigNumaNode = 1
+} cudaDeviceNumaConfig;
+
+typedef enum cudaFlushGPUDirectRDMAWritesOptions {
+  cudaFlushGPUDirectRDMAWritesOptionHost = 1,
+  cudaFlushGPUDirectRDMAWritesOptionMemOps = 2
+} cudaFlushGPUDirectRDMAWritesOptions;
+
+typedef enum cudaGPUDirectRDMAWritesOrdering {
+  cudaGPUDirectRDMAWritesOrderingNone = 0,
+  cudaGPUDirectRDMAWritesOrderingOwner = 100,
+  cudaGPUDirectRDMAWritesOrderingAllDevices = 200
+} cudaGPUDirectRDMAWritesOrdering;
+
 typedef enum cudaRoundMode {
   cudaRoundNearest = 0,
   cudaRoundZero = 1,
@@ -430,7 +446,12 @@ typedef enum cudaDeviceAttr {
   cudaDevAttrNumaConfig = 130,
   cudaDevAttrNumaId = 131,
   cudaDevAttrMpsEnabled = 133,
-  cudaDevAttrHostNumaId = 134
+  cudaDevAttrHostNumaId = 134,
+  cudaDevAttrD3D12CigSupported = 135,
+  cudaDevAttrGpuPciDeviceId = 139,
+  cudaDevAttrGpuPciSubsystemId = 140,
+  cudaDevAttrHostNumaMultinodeIpcSupported = 143,
+  cudaDevAttrMax = 144
 } cudaDeviceAttr;
 
 typedef enum cudaChannelFormatKind {

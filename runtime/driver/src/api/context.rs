@@ -1,5 +1,7 @@
 //! Contexts.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use vgpu_cuda::*;
 use vgpu_engine::limits::PRIORITIES;
 
@@ -106,6 +108,22 @@ pub fn cuCtxDestroy(context: CUcontext) -> Result {
     Ok(())
 }
 
+pub fn cuCtxAttach(context: Out<CUcontext>, flags: c_uint) -> Result {
+    let entry = require(flags == 0).and(current())?;
+    context.set(state::current_handle())?;
+    entry.attached.fetch_add(1, Relaxed);
+    Ok(())
+}
+
+/// The detachment that no attachment matches destroys the context.
+pub fn cuCtxDetach(context: CUcontext) -> Result {
+    let attached = &driver()?.context(context)?.attached;
+    match attached.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)) {
+        Ok(_) => Ok(()),
+        Err(_) => cuCtxDestroy(context),
+    }
+}
+
 pub fn cuCtxPushCurrent(context: CUcontext) -> Result {
     driver()?.context(context)?;
     state::push(context);
@@ -181,7 +199,6 @@ pub fn cuCtxResetPersistingL2Cache() -> Result {
 
 fn default_limit(limit: CUlimit) -> Result<usize> {
     match limit {
-        CU_LIMIT_STACK_SIZE => Ok(1024),
         CU_LIMIT_PRINTF_FIFO_SIZE => Ok(1 << 20),
         CU_LIMIT_MAX_L2_FETCH_GRANULARITY => Ok(64),
         CU_LIMIT_PERSISTING_L2_CACHE_SIZE => Ok(0),
@@ -193,19 +210,22 @@ fn default_limit(limit: CUlimit) -> Result<usize> {
 
 pub fn cuCtxGetLimit(value: Out<usize>, limit: CUlimit) -> Result {
     let context = current()?;
-    if limit == CU_LIMIT_MALLOC_HEAP_SIZE {
-        return value.set(context.core.malloc_limit() as usize);
-    }
-    value.set(*context.preferences().limits.get(&limit).unwrap_or(&default_limit(limit)?))
+    value.set(match limit {
+        CU_LIMIT_STACK_SIZE => context.core.stack_limit() as usize,
+        CU_LIMIT_MALLOC_HEAP_SIZE => context.core.malloc_limit() as usize,
+        _ => *context.preferences().limits.get(&limit).unwrap_or(&default_limit(limit)?),
+    })
 }
 
 pub fn cuCtxSetLimit(limit: CUlimit, value: usize) -> Result {
     let context = current()?;
-    if limit == CU_LIMIT_MALLOC_HEAP_SIZE {
-        context.core.set_malloc_limit(value as u64);
-    } else {
-        default_limit(limit)?;
-        context.preferences().limits.insert(limit, value);
+    match limit {
+        CU_LIMIT_STACK_SIZE => context.core.set_stack_limit(value as u64)?,
+        CU_LIMIT_MALLOC_HEAP_SIZE => context.core.set_malloc_limit(value as u64),
+        _ => {
+            default_limit(limit)?;
+            context.preferences().limits.insert(limit, value);
+        }
     }
     Ok(())
 }

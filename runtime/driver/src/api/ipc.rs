@@ -93,6 +93,8 @@ pub fn cuIpcOpenMemHandle_v2(
     address.fill(|| import(convert(handle)))
 }
 
+pub use cuIpcOpenMemHandle_v2 as cuIpcOpenMemHandle;
+
 pub fn cuIpcCloseMemHandle(address: CUdeviceptr) -> Result {
     let _memory = close(address).ok_or(INVALID_VALUE)?;
     driver()?.quiesce();

@@ -17,8 +17,18 @@ static DIST: LazyLock<PathBuf> = LazyLock::new(|| {
 
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("driver-cases");
-    let sources =
-        ["harness", "api", "faults", "graphs", "loading", "mappings", "memory", "spill", "streams"];
+    let sources = [
+        "harness",
+        "api",
+        "faults",
+        "graphs",
+        "loading",
+        "mappings",
+        "per_thread",
+        "memory",
+        "spill",
+        "streams",
+    ];
     let built = Command::new("cc")
         .args(["-Wall", "-Werror", "-D_GNU_SOURCE", "-pthread", "-rdynamic"])
         .args(sources.map(|name| format!("{HERE}/cases/{name}.c")))
@@ -71,6 +81,7 @@ cases! {
     packed_arguments_match_the_parameter_layout,
     bad_launches_are_refused_and_do_not_stick,
     stale_handles_are_errors,
+    the_last_detachment_destroys_a_context,
     functions_are_found_by_version,
     unsupported_calls_say_so_once: "vgpu: cuTensorMapEncodeTiled is not supported",
     nvcc_images_get_one_line: "vgpu: this program was built by nvcc",
@@ -109,6 +120,7 @@ cases! {
     a_kernel_may_wait_for_another_stream,
     the_legacy_stream_orders_blocking_streams,
     per_thread_streams_are_independent,
+    a_source_may_choose_the_threads_stream,
     events_order_streams_and_time_them,
     arguments_and_pageable_bytes_are_taken_at_once,
     a_free_waits_for_queued_work,

@@ -77,6 +77,17 @@ void stale_handles_are_errors(void) {
   EQUAL(cuCtxSynchronize(), CUDA_ERROR_INVALID_CONTEXT);
 }
 
+void the_last_detachment_destroys_a_context(void) {
+  CUcontext context, same;
+  OK(cuCtxCreate(&context, 0, 0));
+  OK(cuCtxAttach(&same, 0));
+  OK(cuCtxDetach(same));
+  OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 64 << 10));
+  EQUAL(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, MIB), CUDA_ERROR_INVALID_VALUE);
+  OK(cuCtxDetach(context));
+  EQUAL(cuCtxPushCurrent(context), CUDA_ERROR_INVALID_CONTEXT);
+}
+
 void functions_are_found_by_version(void) {
   struct { int version; void *function; } forms[] = {
       {11030, cuCtxCreate_v2}, {11040, cuCtxCreate_v3}, {12080, cuCtxCreate_v4}};
