@@ -121,7 +121,7 @@ put-nvrtc:
 put-headers: dist/lib/cccl toolkit-names
 	@$(PUT) runtime/toolkit/include dist/include
 
-dist/lib/cccl: .tools/cccl/version
+dist/lib/cccl: .tools/cccl/.release
 	@rm -rf $@ && mkdir -p $(@D) && cp -r .tools/cccl $@
 
 # The names by which Makefiles and CMake look for the parts of a CUDA toolkit. The device runtime
