@@ -22,11 +22,16 @@ RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends clang-22 \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*
+# Makefiles look for a toolkit's lib64, and clients for libnvrtc, but lib/ must stay off the loader's path.
+RUN mkdir /opt/vgpu && ln -s lib /opt/vgpu/lib64 \
+ && for name in so so.11.2 so.12 so.13; do ln -s /opt/vgpu/lib/libnvrtc.$name /usr/lib/; done
+ENV CUDA_PATH=/opt/vgpu
 ENV PATH=/opt/vgpu/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# A pod gets a device only by asking the device plugin for one, though lib/ has a driver.
+ENV VGPU_REQUIRE_GRANT=1
 LABEL org.opencontainers.image.title=vGPU org.opencontainers.image.licenses=MIT
 USER 65532:65532
 CMD ["vgpu", "--help"]
-# lib/ stays off the loader's path: a pod gets a device only by asking the device plugin for one.
 COPY --from=dist /include /opt/vgpu/include
 COPY --from=dist /libexec /opt/vgpu/libexec
 COPY --from=dist /lib /opt/vgpu/lib

@@ -11,8 +11,8 @@ fn method(name: &str, route: &str, request: &str, response: &str) -> MethodBuild
         .codec_path("tonic_prost::ProstCodec")
 }
 
-fn service<const N: usize>(name: &str, methods: [MethodBuilder; N]) -> Service {
-    let service = Service::builder().package("v1beta1").name(name);
+fn service<const N: usize>(package: &str, name: &str, methods: [MethodBuilder; N]) -> Service {
+    let service = Service::builder().package(package).name(name);
     methods.into_iter().fold(service, |service, method| service.method(method.build())).build()
 }
 
@@ -26,7 +26,9 @@ fn main() {
         method("allocate", "Allocate", "AllocateRequest", "AllocateResponse"),
         method("pre_start", "PreStartContainer", "DeviceIds", "Empty"),
     ];
-    Builder::new()
-        .build_transport(false)
-        .compile(&[service("Registration", registration), service("DevicePlugin", plugin)]);
+    Builder::new().build_transport(false).compile(&[
+        service("v1beta1", "Registration", registration),
+        service("v1beta1", "DevicePlugin", plugin),
+        service("v1", "PodResourcesLister", [method("list", "List", "Empty", "PodList")]),
+    ]);
 }

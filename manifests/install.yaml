@@ -1303,6 +1303,34 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-ope
 subjects:
   - {kind: ServiceAccount, name: vgpu-operator, namespace: "vgpu-system"}
 ---
+# A Node's Events live in the default namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vgpu-device-plugin
+  namespace: default
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: vgpu-device-plugin
+  namespace: default
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vgpu-device-plugin}
+subjects:
+  - {kind: ServiceAccount, name: vgpu-device-plugin, namespace: "vgpu-system"}
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -1319,6 +1347,7 @@ spec:
       app.kubernetes.io/name: vgpu
       app.kubernetes.io/instance: "vgpu"
       app.kubernetes.io/component: device-plugin
+      vgpu.spacewink.io/pool: ""
   # A new plugin waits for the old one on its node to exit, so a surge would never finish.
   updateStrategy:
     type: RollingUpdate
@@ -1330,6 +1359,7 @@ spec:
         app.kubernetes.io/instance: "vgpu"
         app.kubernetes.io/version: "0.1.0"
         app.kubernetes.io/component: device-plugin
+        vgpu.spacewink.io/pool: ""
     spec:
       serviceAccountName: vgpu-device-plugin
       priorityClassName: "system-node-critical"
@@ -1343,43 +1373,67 @@ spec:
           command: [/opt/vgpu/libexec/vgpu-device-plugin]
           args:
             - --node-name=$(NODE_NAME)
+            - --backend=auto
             - "--unit-cpu=1"
             - "--unit-memory=2Gi"
             - "--kubelet-dir=/var/lib/kubelet"
+            - "--pod-resources-dir=/var/lib/kubelet/pod-resources"
             - "--cdi-dir=/var/run/cdi"
             - "--state-dir=/var/lib/vgpu"
+            - "--ledger-dir=/dev/shm/vgpu"
+            - "--metrics-address=0.0.0.0:9400"
+            - "--driver-root=/"
+            - --driver-mount=/driver
+            - --placement=balance
+            - --wipe=false
+            - --recovery-seconds=300
+            - --ignored-xids=13,31,43,45,68,109
+            - --max-celsius=85
+            - --max-power-percent=105
           env:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
-          # The socket appears once the runtime is installed and the kubelet has been reached.
+          ports:
+            - {name: metrics, containerPort: 9400}
           startupProbe:
             exec:
+              # The socket appears once the runtime is installed and the kubelet has been reached.
               command: [test, -S, "/var/lib/kubelet/device-plugins/vgpu.sock"]
             periodSeconds: 1
             timeoutSeconds: 5
             failureThreshold: 600
           terminationMessagePolicy: FallbackToLogsOnError
           resources: {"limits":{"memory":"256Mi"},"requests":{"cpu":"10m","memory":"32Mi"}}
-          # Root owns the three directories, so being root is enough: no capability is needed.
+          # Root owns the directories, so being root is enough: no capability is needed.
           securityContext:
             runAsUser: 0
             runAsGroup: 0
-            allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
           volumeMounts:
             - {name: sockets, mountPath: "/var/lib/kubelet/device-plugins"}
+            - {name: pods, mountPath: "/var/lib/kubelet/pod-resources", readOnly: true}
             - {name: cdi, mountPath: "/var/run/cdi"}
             - {name: state, mountPath: "/var/lib/vgpu"}
+            - {name: ledgers, mountPath: "/dev/shm/vgpu"}
+            - {name: driver, mountPath: /driver/usr, readOnly: true}
       volumes:
         - name: sockets
           hostPath: {path: "/var/lib/kubelet/device-plugins", type: Directory}
+        - name: pods
+          hostPath: {path: "/var/lib/kubelet/pod-resources", type: DirectoryOrCreate}
         - name: cdi
           hostPath: {path: "/var/run/cdi", type: DirectoryOrCreate}
         - name: state
           hostPath: {path: "/var/lib/vgpu", type: DirectoryOrCreate}
+        - name: ledgers
+          hostPath: {path: "/dev/shm/vgpu", type: DirectoryOrCreate}
+        # The rest of the node's root has secrets and sockets, and none of the driver.
+        - name: driver
+          hostPath: {path: /usr, type: Directory}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -1472,6 +1526,8 @@ spec:
         object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
         [variables.before, variables.after].all(labels, labels.all(key,
           key.startsWith("vgpu.spacewink.io/") || variables.before[?key] == variables.after[?key]))
+    - message: the vGPU device plugin may not choose its own pool
+      expression: variables.before[?"vgpu.spacewink.io/pool"] == variables.after[?"vgpu.spacewink.io/pool"]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

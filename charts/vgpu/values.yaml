@@ -23,14 +23,42 @@ operator:
   priorityClassName: ""
 
 devicePlugin:
-  # Units that each node offers. With 0, as many as fit its allocatable CPU and memory.
+  # auto, cpu or gpu. With auto, a node offers its cards if NVML can read any, and otherwise its CPU.
+  backend: auto
+  # CPU units that each node offers. With 0, as many as fit its allocatable CPU and memory.
   units: 0
+
+  # NVML must open the cards' device files. Name NVIDIA's RuntimeClass, or failing that be privileged.
+  runtimeClassName: ""
+  privileged: false
+  # The tree that NVIDIA's driver is installed in. A driver container has /run/nvidia/driver.
+  driverRoot: /
+  # Offer each card as one unit, for tenants who do not trust each other.
+  wholeCards: false
+  # Of the cards with room for a slice, `balance` takes the emptiest and `pack` the fullest.
+  placement: balance
+  # Zero a card's memory before it is freed.
+  wipe: false
+  # How long a card must show no fault before it is offered again.
+  recoverySeconds: 300
+  # XIDs that are a program's fault, and leave its card healthy.
+  ignoredXids: [13, 31, 43, 45, 68, 109]
+  # Compute shares shrink above this temperature, or this percentage of the card's power limit.
+  maxCelsius: 85
+  maxPowerPercent: 105
+
+  # Offer nothing, and remove the plugin's files and labels from each node once no pod there has units.
+  cleanUp: false
   # The directory that holds the kubelet's device-plugins/. Its --root-dir does not move it.
   kubeletDir: /var/lib/kubelet
+  # The kubelet's pod-resources/, if its --root-dir has moved that out of kubeletDir.
+  podResourcesDir: ""
   # Where the container runtime reads CDI specifications.
   cdiDir: /var/run/cdi
-  # Where the plugin installs the library and the kernel compiler on each node.
+  # Where the plugin installs the libraries and the kernel compiler on each node.
   stateDir: /var/lib/vgpu
+  # A directory on a tmpfs, for the file in which each container counts what it uses.
+  ledgerDir: /dev/shm/vgpu
   resources:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 256Mi}
@@ -39,3 +67,18 @@ devicePlugin:
     kubernetes.io/arch: amd64
   tolerations: []
   priorityClassName: system-node-critical
+
+# Other devicePlugin values for the nodes labelled vgpu.spacewink.io/pool=NAME. For example:
+#   cards: {backend: gpu, runtimeClassName: nvidia}
+pools: {}
+
+monitoring:
+  # What the plugin serves its metrics on, at port 9400. An IPv6 cluster needs "[::]".
+  address: 0.0.0.0
+  # A PodMonitor and a PrometheusRule, which need the Prometheus Operator.
+  podMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # Labels for those three, such as the `release` that your Prometheus selects by.
+  labels: {}

@@ -1,15 +1,18 @@
-//! The part of the kubelet's `v1beta1` device plugin protocol that the plugin speaks.
+//! The parts of the kubelet's device plugin and pod resources protocols that the plugin speaks.
 //!
 //! Only field numbers and types reach the wire, so messages of one shape share one type.
 //! `build.rs` lists the calls.
+
+use std::collections::BTreeMap;
 
 use prost::Message;
 
 include!(concat!(env!("OUT_DIR"), "/v1beta1.Registration.rs"));
 include!(concat!(env!("OUT_DIR"), "/v1beta1.DevicePlugin.rs"));
+include!(concat!(env!("OUT_DIR"), "/v1.PodResourcesLister.rs"));
 
 pub const VERSION: &str = "v1beta1";
-/// The kubelet's socket, in its `device-plugins` directory.
+/// The kubelet's socket, in its `device-plugins` directory and in `pod-resources`.
 pub const KUBELET_SOCKET: &str = "kubelet.sock";
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -49,6 +52,20 @@ pub struct Device {
     /// `Healthy` or `Unhealthy`.
     #[prost(string, tag = "2")]
     pub health: String,
+    #[prost(message, optional, tag = "3")]
+    pub topology: Option<Topology>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Topology {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: Vec<NumaNode>,
+}
+
+#[derive(Clone, Copy, PartialEq, Message)]
+pub struct NumaNode {
+    #[prost(int64, tag = "1")]
+    pub id: i64,
 }
 
 /// One container's devices.
@@ -93,11 +110,16 @@ pub struct AllocateResponse {
     pub containers: Vec<Allocation>,
 }
 
-/// What one container gets. There is no field for its environment, which a pod could override.
+/// What one container gets.
 #[derive(Clone, PartialEq, Message)]
 pub struct Allocation {
+    /// A pod can override these, so no limit goes here.
+    #[prost(btree_map = "string, string", tag = "1")]
+    pub env: BTreeMap<String, String>,
     #[prost(message, repeated, tag = "2")]
     pub mounts: Vec<Mount>,
+    #[prost(message, repeated, tag = "3")]
+    pub devices: Vec<DeviceFile>,
     #[prost(message, repeated, tag = "5")]
     pub cdi_devices: Vec<CdiDevice>,
 }
@@ -117,4 +139,47 @@ pub struct CdiDevice {
     /// `vendor/class=device`.
     #[prost(string, tag = "1")]
     pub name: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct DeviceFile {
+    #[prost(string, tag = "1")]
+    pub container_path: String,
+    #[prost(string, tag = "2")]
+    pub host_path: String,
+    /// For the device cgroup: some of `rwm`.
+    #[prost(string, tag = "3")]
+    pub permissions: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct PodList {
+    #[prost(message, repeated, tag = "1")]
+    pub pods: Vec<PodResources>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct PodResources {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "2")]
+    pub namespace: String,
+    #[prost(message, repeated, tag = "3")]
+    pub containers: Vec<ContainerResources>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ContainerResources {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(message, repeated, tag = "2")]
+    pub devices: Vec<HeldDevices>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct HeldDevices {
+    #[prost(string, tag = "1")]
+    pub resource: String,
+    #[prost(string, repeated, tag = "2")]
+    pub ids: Vec<String>,
 }

@@ -18,10 +18,8 @@ use vgpu_grant::RESOURCE;
 use crate::api::device_plugin_server::DevicePluginServer;
 use crate::api::registration_client::RegistrationClient;
 use crate::api::{self, RegisterRequest};
-use crate::describe;
-use crate::inventory::Inventory;
 use crate::service::{OPTIONS, Service};
-use crate::store::Store;
+use crate::{Plugin, describe};
 
 /// The plugin's socket. It exists only while there is a kubelet to serve.
 pub const SOCKET: &str = "vgpu.sock";
@@ -32,11 +30,15 @@ const SOCKET_CHECK: Duration = Duration::from_secs(1);
 const REGISTER_LIMIT: Duration = Duration::from_secs(15);
 const DRAIN_LIMIT: Duration = Duration::from_secs(1);
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot reach the kubelet at {}", .0.display())]
+pub struct Unreachable(PathBuf, #[source] tonic::transport::Error);
+
 /// Why the plugin is not registered.
 #[derive(Debug, thiserror::Error)]
 enum Lost {
-    #[error("cannot reach the kubelet at {}", .0.display())]
-    Unreachable(PathBuf, #[source] tonic::transport::Error),
+    #[error(transparent)]
+    Unreachable(#[from] Unreachable),
     #[error("cannot listen at {}", .0.display())]
     Listen(PathBuf, #[source] io::Error),
     #[error("the kubelet refused the registration: {}", .0.message())]
@@ -49,18 +51,9 @@ enum Lost {
     Socket,
 }
 
-pub struct Plugin {
-    /// The kubelet's `device-plugins` directory.
-    pub dir: PathBuf,
-    pub inventory: Arc<dyn Inventory>,
-    pub store: Arc<Store>,
-    /// Signalled after each registration.
-    pub registered: Arc<Notify>,
-}
-
 impl Plugin {
     /// Serves the kubelet until `stop` is cancelled.
-    pub async fn run(&self, stop: &CancellationToken) {
+    pub async fn serve(self: &Arc<Self>, stop: &CancellationToken) {
         let mut reported = String::new();
         while !stop.is_cancelled() {
             let Err(lost) = self.session(stop).await else { continue };
@@ -74,7 +67,7 @@ impl Plugin {
     }
 
     /// One registration, from its start to its loss.
-    async fn session(&self, stop: &CancellationToken) -> Result<(), Lost> {
+    async fn session(self: &Arc<Self>, stop: &CancellationToken) -> Result<(), Lost> {
         // A starting kubelet deletes every socket and then listens, so ours must come after its.
         let kubelet = connect(&self.dir.join(api::KUBELET_SOCKET)).await?;
         let path = self.dir.join(SOCKET);
@@ -82,12 +75,8 @@ impl Plugin {
 
         // The kubelet dials back before it answers, so serving comes before registering.
         let (ended, watched) = (CancellationToken::new(), Arc::new(Notify::new()));
-        let service = Service {
-            inventory: self.inventory.clone(),
-            store: self.store.clone(),
-            watched: watched.clone(),
-            ended: ended.clone(),
-        };
+        let service =
+            Service { plugin: self.clone(), watched: watched.clone(), ended: ended.clone() };
         let server = tokio::spawn(Server::builder().serve_with_incoming_shutdown(
             DevicePluginServer::new(service),
             UnixListenerStream::new(listener),
@@ -102,6 +91,7 @@ impl Plugin {
         };
         // Cutting off an `Allocate` would fail its pod, so calls in flight may finish.
         ended.cancel();
+        self.activity.is_registered.set(0);
         let _ = timeout(DRAIN_LIMIT, server).await;
         outcome
     }
@@ -116,19 +106,21 @@ impl Plugin {
         let handshake = async {
             RegistrationClient::new(kubelet).register(request).await.map_err(Lost::Refused)?;
             watched.notified().await;
-            Ok(())
+            Ok::<_, Lost>(())
         };
         timeout(REGISTER_LIMIT, handshake).await.map_err(|_| Lost::Ignored)??;
         info!(units = self.inventory.units().borrow().len(), "registered with the kubelet");
-        self.registered.notify_one();
+        self.activity.is_registered.set(1);
+        self.activity.registrations.inc();
+        self.activity.registered.notify_one();
         Ok(())
     }
 }
 
-async fn connect(socket: &Path) -> Result<Channel, Lost> {
+pub(crate) async fn connect(socket: &Path) -> Result<Channel, Unreachable> {
     let dial =
         async { Endpoint::try_from(format!("unix://{}", socket.display()))?.connect().await };
-    dial.await.map_err(|error| Lost::Unreachable(socket.into(), error))
+    dial.await.map_err(|error| Unreachable(socket.into(), error))
 }
 
 /// The socket's file, which is removed on drop.

@@ -1,62 +1,41 @@
-//! `vgpu-device-plugin`: settings, start-up order and signals.
+//! `vgpu-device-plugin`: start-up order and signals.
 #![forbid(unsafe_code)]
 
-use std::path::{self, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::{Parser, value_parser};
+use clap::Parser;
+use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
-use vgpu_device_plugin::inventory::Amounts;
-use vgpu_device_plugin::inventory::cpu::{CpuInventory, MAX_UNITS};
-use vgpu_device_plugin::kubelet::Plugin;
+use tracing::info;
+use vgpu_device_plugin::cards::Watcher;
+use vgpu_device_plugin::events::Events;
+use vgpu_device_plugin::inventory::Inventory;
 use vgpu_device_plugin::node::OwnNode;
-use vgpu_device_plugin::store::Store;
-use vgpu_grant::{parse_bytes, parse_cpu_millis};
-
-/// Offers this node's vGPU units to its kubelet.
-#[derive(Parser)]
-#[command(version)]
-struct Settings {
-    /// The Node to size the units by and to label. Without it the API server is not used.
-    #[arg(long, required_unless_present = "units")]
-    node_name: Option<String>,
-    /// How many units to offer [default: as many as fit the node's allocatable CPU and memory]
-    #[arg(long, value_parser = value_parser!(u32).range(1..=i64::from(MAX_UNITS)))]
-    units: Option<u32>,
-    /// The CPU of one unit
-    #[arg(long, default_value = "1", value_parser = parse_cpu_millis)]
-    unit_cpu: u64,
-    /// The memory of one unit
-    #[arg(long, default_value = "2Gi", value_parser = parse_bytes)]
-    unit_memory: u64,
-    /// The directory that holds the kubelet's `device-plugins`
-    #[arg(long, default_value = "/var/lib/kubelet")]
-    kubelet_dir: PathBuf,
-    /// Where the container runtime reads CDI specifications
-    #[arg(long, default_value = "/var/run/cdi")]
-    cdi_dir: PathBuf,
-    /// Where to keep the files that containers mount. It must have the same path on the node.
-    #[arg(long, default_value = "/var/lib/vgpu")]
-    state_dir: PathBuf,
-    /// The tree to take the library and the kernel compiler from
-    #[arg(long, default_value = "/opt/vgpu")]
-    dist: PathBuf,
-}
+use vgpu_device_plugin::pods::Pods;
+use vgpu_device_plugin::settings::{BackendChoice, Settings};
+use vgpu_device_plugin::store::{Lock, Store};
+use vgpu_device_plugin::{Plugin, metrics};
+use vgpu_grant::Backend;
 
 fn main() -> Result<()> {
     let settings = Settings::parse();
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(run(settings));
+    let outcome = runtime.block_on(run(&settings));
     // A thread may still be waiting for the store's lock.
     runtime.shutdown_background();
     outcome
 }
 
-async fn run(settings: Settings) -> Result<()> {
+async fn run(settings: &Settings) -> Result<()> {
+    if settings.print_inventory {
+        let (inventory, _) = discover(settings, false, &Events::new().0).await?;
+        println!("{:#}", inventory.describe());
+        return Ok(());
+    }
     let stop = CancellationToken::new();
     for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
         let (mut signal, stop) = (signal(kind)?, stop.clone());
@@ -65,34 +44,83 @@ async fn run(settings: Settings) -> Result<()> {
             stop.cancel();
         });
     }
-    if let Some(plugin) = stop.run_until_cancelled(prepare(settings)).await {
-        plugin?.run(&stop).await;
+    if settings.clean_up {
+        stop.run_until_cancelled(clean_up(settings)).await.transpose()?;
+        // A DaemonSet would start a plugin that exits again.
+        stop.cancelled().await;
+    } else if let Some(plugin) = stop.run_until_cancelled(prepare(settings)).await {
+        plugin?.serve(&stop).await;
     }
     Ok(())
 }
 
 /// The kubelet admits pods as soon as the plugin registers, so their files and the full list of
-/// units must be ready first.
-async fn prepare(settings: Settings) -> Result<Plugin> {
-    let Settings { dist, cdi_dir, .. } = settings;
-    let state_dir = path::absolute(settings.state_dir)?;
-    let store = tokio::task::spawn_blocking(move || Store::open(&dist, &state_dir, &cdi_dir));
-    let unit = Amounts { cpu_millis: settings.unit_cpu, memory_bytes: settings.unit_memory };
-    let plugin = Plugin {
+/// units, with their health, must be ready first.
+async fn prepare(settings: &Settings) -> Result<Arc<Plugin>> {
+    let (lock, dist) = (lock(settings).await?, settings.dist.clone());
+    let store = spawn_blocking(move || Store::open(&dist, lock)).await??;
+    let (events, notices) = Events::new();
+    let (inventory, watcher) = discover(settings, store.has_granted_cards(), &events).await?;
+    let plugin = Arc::new(Plugin {
         dir: settings.kubelet_dir.join("device-plugins"),
-        inventory: Arc::new(CpuInventory::new(unit, settings.units)),
-        store: Arc::new(store.await??),
-        registered: Arc::new(Notify::new()),
-    };
+        pods: Pods::new(&settings.pod_resources_dir()),
+        inventory,
+        store,
+        events,
+        activity: Default::default(),
+    });
+    plugin.start_chores(watcher);
 
-    if let Some(name) = settings.node_name {
-        let client = kube::Client::try_default().await.context("cannot find the API server")?;
-        let node = OwnNode::new(client, name, plugin.inventory.clone());
-        if settings.units.is_none() {
-            node.measure().await;
+    if let Some(address) = settings.metrics_address {
+        let listener = TcpListener::bind(address).await;
+        let listener = listener.with_context(|| format!("cannot serve metrics at {address}"))?;
+        tokio::spawn(metrics::serve(listener, plugin.clone()));
+    }
+    if let Some(node) = own_node(settings).await? {
+        tokio::spawn(node.clone().report(notices));
+        if plugin.inventory.needs_allocatable() {
+            node.measure(&plugin.inventory).await;
         }
-        let registered = plugin.registered.clone();
-        tokio::spawn(async move { node.follow(&registered).await });
+        tokio::spawn(node.follow(plugin.clone()));
     }
     Ok(plugin)
+}
+
+/// A node that `had_cards` keeps to them, so that a broken driver does not move its pods to the CPU.
+async fn discover(
+    settings: &Settings,
+    had_cards: bool,
+    events: &Events,
+) -> Result<(Inventory, Option<Watcher>)> {
+    let backend = match settings.backend {
+        BackendChoice::Cpu => return Ok((Inventory::new(settings.policy(), Backend::Cpu), None)),
+        BackendChoice::Auto if !had_cards => Backend::Cpu,
+        _ => Backend::Gpu,
+    };
+    let inventory = Inventory::new(settings.policy(), backend);
+    let mut watcher = Watcher::start(settings.cards(backend == Backend::Gpu), events.clone())?;
+    inventory.set_cards(watcher.next().await);
+    Ok((inventory, Some(watcher)))
+}
+
+async fn clean_up(settings: &Settings) -> Result<()> {
+    let lock = lock(settings).await?;
+    Pods::new(&settings.pod_resources_dir()).until_none().await;
+    if let Some(node) = own_node(settings).await? {
+        node.unlabel(&Inventory::new(settings.policy(), Backend::Cpu)).await;
+    }
+    lock.remove_everything()?;
+    info!("removed the plugin's files and labels");
+    Ok(())
+}
+
+async fn lock(settings: &Settings) -> Result<Lock> {
+    let dirs = settings.dirs()?;
+    Ok(spawn_blocking(move || Lock::take(dirs)).await??)
+}
+
+async fn own_node(settings: &Settings) -> Result<Option<OwnNode>> {
+    let Some(name) = settings.node_name.clone() else { return Ok(None) };
+    let client = kube::Client::try_default().await.context("cannot find the API server")?;
+    Ok(Some(OwnNode::new(client, name)))
 }

@@ -1,11 +1,15 @@
 //! The calls that the kubelet makes.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use futures::stream::BoxStream;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
 use tokio_stream::wrappers::WatchStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
@@ -14,12 +18,12 @@ use vgpu_grant::Grant;
 
 use crate::api::device_plugin_server::DevicePlugin;
 use crate::api::{
-    AllocateRequest, AllocateResponse, Choice, Device, DeviceIds, DeviceList, Empty, Options,
-    PreferRequest, PreferResponse,
+    AllocateRequest, AllocateResponse, Allocation, Choice, Device, DeviceIds, DeviceList, Empty,
+    NumaNode, Options, PreferRequest, PreferResponse, Topology,
 };
-use crate::describe;
-use crate::inventory::{Inventory, Unit};
-use crate::store::Store;
+use crate::inventory::Unit;
+use crate::store::Order;
+use crate::{Plugin, describe};
 
 /// Requiring `PreStartContainer` would keep containers from restarting while the plugin is away.
 pub(crate) const OPTIONS: Options = Options { pre_start_required: false, has_preference: true };
@@ -27,10 +31,34 @@ const PUBLISH_RETRY: Duration = Duration::from_millis(500);
 
 type Answer<T> = Result<Response<T>, Status>;
 
+/// How the plugin is getting on with the kubelet.
+pub struct Activity {
+    /// Signalled after each registration.
+    pub(crate) registered: Notify,
+    /// Signalled after each allocation.
+    pub(crate) allocated: Notify,
+    pub(crate) is_registered: Gauge,
+    pub(crate) registrations: Counter,
+    pub(crate) allocate_seconds: Histogram,
+    pub(crate) allocate_errors: Counter,
+}
+
+impl Default for Activity {
+    fn default() -> Self {
+        Self {
+            registered: Notify::new(),
+            allocated: Notify::new(),
+            is_registered: Gauge::default(),
+            registrations: Counter::default(),
+            allocate_seconds: Histogram::new([0.0005, 0.001, 0.002, 0.005, 0.02, 0.1, 1.0]),
+            allocate_errors: Counter::default(),
+        }
+    }
+}
+
 /// Serves one registration.
 pub(crate) struct Service {
-    pub inventory: Arc<dyn Inventory>,
-    pub store: Arc<Store>,
+    pub plugin: Arc<Plugin>,
     /// Signalled when the kubelet opens its stream.
     pub watched: Arc<Notify>,
     /// Ends the stream, and is cancelled when the stream ends.
@@ -38,32 +66,59 @@ pub(crate) struct Service {
 }
 
 impl Service {
-    fn choose(&self, choice: Choice) -> DeviceIds {
-        let Choice { available: mut free, required: mut ids, size } = choice;
-        free.retain(|id| !ids.contains(id));
-        self.inventory.rank(&ids, &mut free);
-        free.truncate(usize::try_from(size).unwrap_or(0).saturating_sub(ids.len()));
-        ids.append(&mut free);
-        DeviceIds { ids }
+    fn choose(&self, Choice { available, required, size }: Choice) -> DeviceIds {
+        let size = usize::try_from(size).unwrap_or(0);
+        DeviceIds { ids: self.plugin.inventory.choose(required, available, size) }
+    }
+
+    fn give(&self, DeviceIds { mut ids }: DeviceIds) -> Result<Allocation, Status> {
+        let Plugin { inventory, store, events, activity, .. } = &*self.plugin;
+        let slice = inventory.slice(&ids).map_err(|error| {
+            warn!(%error, "refused an allocation");
+            activity.allocate_errors.inc();
+            Status::invalid_argument(error.to_string())
+        })?;
+        let Grant { backend, units, cpu_millis, memory_bytes, cards, .. } = &slice.grant;
+        let parts = cards.iter().map(|c| format!("{} MiB of {}", c.memory_bytes >> 20, c.uuid));
+        let parts = parts.collect::<Vec<_>>().join(", ");
+        ids.sort();
+        let (ids, on) = (ids.join(","), Some(&parts).filter(|parts| !parts.is_empty()));
+        info!(ids, %backend, units, cpu_millis, memory_bytes, cards = on, "granted a slice");
+        if cards.len() > 1 && !inventory.policy.whole_cards {
+            let count = cards.len();
+            let message = format!("A container's {units} units are {count} devices: {parts}");
+            events.warning("SliceSplit", None, message);
+        }
+        let allocation = store.allocation(&slice);
+        self.publish(store.order(slice));
+        activity.allocated.notify_one();
+        Ok(allocation)
     }
 
     /// An error from `Allocate` fails the pod for good, while the kubelet tries again to start a
     /// container whose files are late. So a full disk is waited out, not reported.
-    fn publish(&self, grant: Grant) {
-        let Err(error) = self.store.publish(&grant) else { return };
-        warn!(error = describe(&error), "the container cannot start until this is mended");
-        let store = self.store.clone();
+    fn publish(&self, order: Order) {
+        let plugin = self.plugin.clone();
+        let failure = plugin.store.publish(&order).err();
         tokio::spawn(async move {
-            while store.publish(&grant).is_err() {
-                tokio::time::sleep(PUBLISH_RETRY).await;
+            if let Some(error) = failure {
+                warn!(error = describe(&error), "the container cannot start until this is mended");
+                plugin.activity.allocate_errors.inc();
+                while plugin.store.publish(&order).is_err() {
+                    tokio::time::sleep(PUBLISH_RETRY).await;
+                }
+                info!(units = order.grant.units, "wrote the files of a delayed grant");
             }
-            info!(units = grant.units, "wrote the files of a delayed grant");
+            if let Ok(Err(error)) = spawn_blocking(move || plugin.store.flush(&order)).await {
+                warn!(error = describe(&error), "the grant may not survive a loss of power");
+            }
         });
     }
 }
 
-fn device(unit: Unit) -> Device {
-    Device { id: unit.id, health: if unit.healthy { "Healthy" } else { "Unhealthy" }.into() }
+fn device(Unit { id, healthy, numa_node }: Unit) -> Device {
+    let topology = numa_node.map(|id| Topology { nodes: vec![NumaNode { id: id.into() }] });
+    Device { id, health: if healthy { "Healthy" } else { "Unhealthy" }.into(), topology }
 }
 
 #[tonic::async_trait]
@@ -77,7 +132,7 @@ impl DevicePlugin for Service {
     async fn list_and_watch(&self, _: Request<Empty>) -> Answer<Self::ListAndWatchStream> {
         self.watched.notify_one();
         let guard = self.ended.clone().drop_guard();
-        let lists = WatchStream::new(self.inventory.units()).map(move |units| {
+        let lists = WatchStream::new(self.plugin.inventory.units()).map(move |units| {
             let _dropped_with_the_stream = &guard;
             Ok(DeviceList { devices: units.into_iter().map(device).collect() })
         });
@@ -90,17 +145,11 @@ impl DevicePlugin for Service {
     }
 
     async fn allocate(&self, request: Request<AllocateRequest>) -> Answer<AllocateResponse> {
-        let mut containers = Vec::new();
-        for DeviceIds { ids } in request.into_inner().containers {
-            let grant = self.inventory.grant(&ids).map_err(|error| {
-                warn!(%error, "refused an allocation");
-                Status::invalid_argument(error.to_string())
-            })?;
-            info!(?ids, grant.cpu_millis, grant.memory_bytes, "granted a slice");
-            containers.push(self.store.allocation(&grant));
-            self.publish(grant);
-        }
-        Ok(Response::new(AllocateResponse { containers }))
+        let start = Instant::now();
+        let containers = request.into_inner().containers.into_iter().map(|ids| self.give(ids));
+        let containers = containers.collect::<Result<_, _>>();
+        self.plugin.activity.allocate_seconds.observe(start.elapsed().as_secs_f64());
+        Ok(Response::new(AllocateResponse { containers: containers? }))
     }
 
     /// A kubelet that follows [`OPTIONS`] never calls this.

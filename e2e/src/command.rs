@@ -91,6 +91,6 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         assert!(Instant::now() < deadline, "timed out waiting for {what}");
-        sleep(Duration::from_secs(1));
+        sleep(Duration::from_millis(500));
     }
 }

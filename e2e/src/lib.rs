@@ -6,10 +6,12 @@
 #![forbid(unsafe_code)]
 
 mod command;
+mod node;
 mod objects;
 mod scope;
 pub mod setting;
 
 pub use command::{Cmd, Outcome, eventually, kubectl, vgpu};
+pub use node::Node;
 pub use objects::{condition, container, job, merged, pod};
 pub use scope::Scope;

@@ -1,13 +1,12 @@
 //! One test's share of the cluster.
 
-use std::any::Any;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use serde_json::{Value, json};
 
 use crate::command::PATIENCE;
 use crate::setting::{self, SYSTEM_NAMESPACE};
-use crate::{Cmd, eventually, kubectl};
+use crate::{Cmd, Node, eventually, kubectl};
 
 /// Held for reading by a test that keeps to its namespace, and for writing by one that does not.
 static CLUSTER: RwLock<()> = RwLock::new(());
@@ -19,7 +18,7 @@ static READY: LazyLock<()> = LazyLock::new(wait_for_release);
 /// failed test has printed what is in it.
 pub struct Scope {
     namespace: String,
-    _turn: Box<dyn Any>,
+    _turn: Box<dyn Sync>,
 }
 
 impl Scope {
@@ -33,7 +32,7 @@ impl Scope {
         Self::open(Box::new(CLUSTER.write().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    fn open(turn: Box<dyn Any>) -> Self {
+    fn open(turn: Box<dyn Sync>) -> Self {
         LazyLock::force(&READY);
         let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
         let metadata = json!({"generateName": "vgpu-e2e-", "labels": labels});
@@ -43,6 +42,10 @@ impl Scope {
         let scope = Self { namespace, _turn: turn };
         scope.wait("serviceaccount/default", "create");
         scope
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.namespace
     }
 
     pub fn kubectl(&self, args: &[&str]) -> Cmd {
@@ -81,17 +84,23 @@ impl Scope {
         self.job_ends(job["metadata"]["name"].as_str().unwrap())
     }
 
+    /// Runs a pod, and returns its final status.
+    #[track_caller]
+    pub fn pod_ends(&self, pod: &Value) -> Value {
+        self.apply(pod);
+        let name = pod["metadata"]["name"].as_str().unwrap();
+        eventually("the pod to end", || {
+            let status = self.kubectl(&["get", "pod", name]).json()["status"].take();
+            matches!(status["phase"].as_str()?, "Succeeded" | "Failed").then_some(status)
+        })
+    }
+
     /// Runs a pod that must succeed, and returns its log.
     #[track_caller]
     pub fn run_pod(&self, pod: &Value) -> String {
-        self.apply(pod);
-        let name = pod["metadata"]["name"].as_str().unwrap();
-        let phase = eventually("the pod to end", || {
-            let phase = self.kubectl(&["get", "pod", name, "-o=jsonpath={.status.phase}"]).ok();
-            matches!(&*phase, "Succeeded" | "Failed").then_some(phase)
-        });
-        assert_eq!(phase, "Succeeded");
-        self.kubectl(&["logs", name]).ok()
+        let status = self.pod_ends(pod);
+        assert_eq!(status["phase"], "Succeeded", "{status}");
+        self.kubectl(&["logs", pod["metadata"]["name"].as_str().unwrap()]).ok()
     }
 
     pub fn pods_of(&self, job: &str) -> Vec<Value> {
@@ -176,6 +185,9 @@ fn wait_for_release() {
     eventually("a node to offer units", || {
         kubectl(&["get", "nodes", units]).ok().split_whitespace().find(|&n| n != "0").map(drop)
     });
+    for node in setting::cluster_script().iter().flat_map(|_| Node::BOTH) {
+        eventually("each node to offer units", || (node.allocatable() > 0).then_some(()));
+    }
 }
 
 /// Prints what helps to explain a failure.

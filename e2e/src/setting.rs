@@ -32,6 +32,11 @@ pub fn cluster_script() -> Option<PathBuf> {
     std::env::var_os("VGPU_E2E_CLUSTER").map(PathBuf::from)
 }
 
+/// Whether to take the time that a full run needs.
+pub fn is_long() -> bool {
+    std::env::var_os("VGPU_E2E_LONG").is_some_and(|value| !value.is_empty())
+}
+
 /// A file in the source tree.
 pub fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)

@@ -28,6 +28,30 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
 ---
+# A Node's Events live in the default namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: default
+  labels:
+    {{- include "vgpu.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: default
+  labels:
+    {{- include "vgpu.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
+---
 # RBAC cannot say "vGPU's labels on its own node", so this narrows `patch` to that.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -60,6 +84,8 @@ spec:
         object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
         [variables.before, variables.after].all(labels, labels.all(key,
           key.startsWith("vgpu.spacewink.io/") || variables.before[?key] == variables.after[?key]))
+    - message: the vGPU device plugin may not choose its own pool
+      expression: variables.before[?"vgpu.spacewink.io/pool"] == variables.after[?"vgpu.spacewink.io/pool"]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

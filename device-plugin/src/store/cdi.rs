@@ -1,9 +1,9 @@
-//! Container Device Interface specifications: one file, with one device, for each distinct grant.
+//! Container Device Interface specifications: one file, with one device, for each distinct CPU grant.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
-use vgpu_grant::{Grant, RESOURCE};
+use vgpu_grant::RESOURCE;
 
 use crate::api::Mount;
 
@@ -18,7 +18,11 @@ pub(super) fn file_name(device: &str) -> String {
     format!("vgpu-{device}.json")
 }
 
-pub(super) fn spec(device: &str, grant: &Grant, files: &[Mount]) -> Value {
+pub(super) fn is_ours(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"vgpu-cpu-"))
+}
+
+pub(super) fn spec(device: &str, files: &[Mount], memory_dir: &Path, memory_bytes: u64) -> Value {
     let binds = files.iter().map(|file| {
         json!({
             "hostPath": file.host_path,
@@ -26,7 +30,7 @@ pub(super) fn spec(device: &str, grant: &Grant, files: &[Mount]) -> Value {
             "options": ["bind", "ro", "nosuid", "nodev"],
         })
     });
-    let memory = grant.memory_dir.as_deref().map(|dir| tmpfs(dir, grant.memory_bytes));
+    let memory = [tmpfs(memory_dir, memory_bytes)];
     json!({
         "cdiVersion": VERSION,
         "kind": RESOURCE,

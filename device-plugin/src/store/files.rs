@@ -1,4 +1,4 @@
-//! File operations that are safe beside running pods and across a loss of power.
+//! File operations that are safe beside running pods.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, Read};
@@ -48,17 +48,14 @@ pub(super) fn digest(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Makes `path` a new file. Whoever has the old one mounted or mapped keeps it as it was.
 pub(super) fn replace(path: &Path, mode: u32, mut content: impl Read) -> Result<(), FileError> {
+    path.parent().map_or(Ok(()), make_dir)?;
     let draft = path.with_added_extension("tmp");
     let mut write = || {
         let mut file = File::create(&draft)?;
         io::copy(&mut content, &mut file)?;
         file.set_permissions(Permissions::from_mode(mode))?;
-        file.sync_all()?;
-        // containerd makes a directory where it was told to mount a file that is missing.
-        if path.is_dir() {
-            fs::remove_dir(path)?;
-        }
-        rename(&draft, path)
+        make_way(path)?;
+        fs::rename(&draft, path)
     };
     write().map_err(doing("write", path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
@@ -68,11 +65,18 @@ pub(super) fn ensure(path: &Path, content: &[u8]) -> Result<(), FileError> {
     if fs::read(path).is_ok_and(|old| old == content) {
         return Ok(());
     }
-    path.parent().map_or(Ok(()), make_dir)?;
     replace(path, 0o644, content)
 }
 
-pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)?;
-    to.parent().map_or(Ok(()), |dir| File::open(dir)?.sync_all())
+/// containerd makes a directory where it was told to mount a file that is missing.
+pub(super) fn make_way(path: &Path) -> io::Result<()> {
+    if path.is_dir() { fs::remove_dir(path) } else { Ok(()) }
+}
+
+/// Removes a file or a tree, if it is there.
+pub(super) fn remove(path: &Path) -> Result<(), FileError> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome.map_err(doing("remove", path)),
+    }
 }

@@ -1,93 +1,157 @@
 //! The files on the node that deliver slices to containers.
 //!
 //! ```text
-//! STATE/lock                  held by the one running plugin
-//! STATE/runtime/ADDRESS/      libcuda.so.1 and vgpu-compile
+//! STATE/runtime/ADDRESS/      the libraries and vgpu-compile
 //! STATE/runtime/current       a link to the newest of those
-//! STATE/grants/NAME.json      one for each distinct grant
-//! CDI/vgpu-NAME.json          its mounts
+//! STATE/grants/NAME.json      one for each distinct grant, named after its content
+//! STATE/leases/UNIT@NAME      says that a container may still mount that grant
+//! CDI/vgpu-NAME.json          a CPU grant's mounts
+//! LEDGERS/slices/UNIT         what the container whose slice starts with UNIT uses
 //! ```
-//!
-//! The kubelet replays an allocation whenever it starts the container, for the life of the pod, and
-//! nothing proves that a pod is gone. So a grant is named after its content, is shared by all
-//! containers of that size, and is never deleted.
 
 mod cdi;
+mod delivery;
 mod files;
+mod leases;
+mod lock;
 mod runtime;
 
-use std::fs::{File, TryLockError};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, DirBuilder, File};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use tracing::{info, warn};
-use vgpu_grant::{GRANT_PATH, Grant};
+use vgpu_grant::{Backend, Grant};
 
-use crate::api::{Allocation, CdiDevice, Mount};
+use crate::inventory::Slice;
+pub use delivery::{COMPILER_PATH, LEDGER_PATH, MEMORY_PATH, runtime_files};
 pub use files::FileError;
 use files::doing;
+use leases::Lease;
+pub use lock::{Dirs, Lock};
 use runtime::Runtime;
 
-/// Where a container finds the kernel compiler.
-pub const COMPILER_PATH: &str = "/run/vgpu/vgpu-compile";
-/// Where a container finds its device memory.
-pub const MEMORY_PATH: &str = "/run/vgpu/memory";
+/// Several times a ledger's size.
+const LEDGER_LIMIT: u64 = 1 << 20;
 
 pub struct Store {
-    grants_dir: PathBuf,
-    cdi_dir: PathBuf,
+    lock: Lock,
     runtime: Runtime,
-    _lock: File,
+}
+
+/// The files of one allocation.
+pub struct Order {
+    pub grant: Grant,
+    lease: Lease,
+}
+
+/// The latest slice to start with some unit. Its container may have ended.
+pub struct Tenant {
+    pub grant: Grant,
+    pub ledger: PathBuf,
 }
 
 impl Store {
     /// Installs the runtime from `dist`, and makes every earlier allocation good again.
-    ///
-    /// Blocks while another plugin has the store: two at once would take each other's place with
-    /// the kubelet. `state_dir` must have the same path for the plugin as on the node.
-    pub fn open(dist: &Path, state_dir: &Path, cdi_dir: &Path) -> Result<Self, FileError> {
-        let grants_dir = state_dir.join("grants");
-        files::make_dir(&grants_dir)?;
-        files::make_dir(cdi_dir)?;
-        let lock_path = state_dir.join("lock");
-        let _lock = lock(&lock_path).map_err(doing("lock", &lock_path))?;
-        let runtime = Runtime::install(dist, &state_dir.join("runtime"))?;
+    pub fn open(dist: &Path, lock: Lock) -> Result<Self, FileError> {
+        let dirs = &lock.dirs;
+        for dir in [&dirs.grants(), &dirs.leases(), &dirs.cdi] {
+            files::make_dir(dir)?;
+        }
+        // Any user may write a ledger, so none on the node may reach one.
+        let private = DirBuilder::new().recursive(true).mode(0o700).create(dirs.slices());
+        private.map_err(doing("create", &dirs.slices()))?;
+        let runtime = Runtime::install(dist, &dirs.runtime())?;
         info!(dir = %runtime.dir.display(), "installed the runtime");
-        let store = Self { grants_dir, cdi_dir: cdi_dir.into(), runtime, _lock };
+        let store = Self { lock, runtime };
         store.restore()?;
         Ok(store)
     }
 
-    /// What to tell the kubelet. It takes effect once the grant is [published](Self::publish).
-    ///
-    /// The mounts serve a container runtime that ignores CDI. One that has CDI replaces them with
-    /// the device's own, and adds the tmpfs.
-    pub fn allocation(&self, grant: &Grant) -> Allocation {
-        let name = name(grant);
-        Allocation {
-            mounts: self.mounts(&name, &self.runtime.link),
-            cdi_devices: vec![CdiDevice { name: cdi::qualified_name(&name) }],
+    /// Starts an allocation. The unit's last ledger goes: nothing passes from one pod to the next.
+    pub fn order(&self, slice: Slice) -> Order {
+        let _ = fs::remove_file(self.ledger(&slice.first_unit));
+        let (unit, grant) = (slice.first_unit, name(&slice.grant));
+        Order { grant: slice.grant, lease: Lease { unit, grant, time: SystemTime::now() } }
+    }
+
+    /// Writes an allocation's files, if they are missing or wrong.
+    pub fn publish(&self, Order { grant, lease }: &Order) -> Result<(), FileError> {
+        lease.write(&self.dirs().leases())?;
+        files::ensure(&self.grant_file(&lease.grant), grant.to_json().as_bytes())?;
+        self.publish_spec(&lease.grant, grant)?;
+        self.publish_ledger(&lease.unit)
+    }
+
+    /// Waits until what a restart cannot write again is on the disk.
+    pub fn flush(&self, Order { lease, .. }: &Order) -> Result<(), FileError> {
+        let (grants, leases) = (self.dirs().grants(), self.dirs().leases());
+        [self.grant_file(&lease.grant), lease.path(&leases), grants, leases].iter().try_for_each(
+            |path| File::open(path).and_then(|file| file.sync_all()).map_err(doing("flush", path)),
+        )
+    }
+
+    /// By the first unit of each one's slice.
+    pub fn tenants(&self) -> BTreeMap<String, Tenant> {
+        let leases = Lease::all(&self.dirs().leases()).into_iter().flatten();
+        let latest: BTreeMap<_, _> = leases.map(|lease| (lease.unit, lease.grant)).collect();
+        let tenants = latest.into_iter().filter_map(|(unit, name)| {
+            let (grant, ledger) = (Grant::read(&self.grant_file(&name)).ok()??, self.ledger(&unit));
+            Some((unit, Tenant { grant, ledger }))
+        });
+        tenants.collect()
+    }
+
+    pub fn has_granted_cards(&self) -> bool {
+        self.tenants().values().any(|tenant| tenant.grant.backend == Backend::Gpu)
+    }
+
+    /// Scales the compute shares on the cards in `caps`, and restores those on all others.
+    pub fn cap_shares(&self, caps: &BTreeMap<&str, u32>) {
+        for Tenant { grant, ledger } in self.tenants().into_values() {
+            for (index, card) in grant.cards.iter().enumerate() {
+                if let Err(error) = vgpu_ledger::cap(&ledger, index, caps.get(&*card.uuid).copied())
+                {
+                    warn!(ledger = %ledger.display(), %error, "cannot set a compute share");
+                }
+            }
         }
     }
 
-    /// Writes the grant's files, if they are missing or wrong.
-    pub fn publish(&self, grant: &Grant) -> Result<(), FileError> {
-        let name = name(grant);
-        files::ensure(&self.grant_file(&name), grant.to_json().as_bytes())?;
-        self.publish_spec(&name, grant)
+    /// Deletes the grants that no container can mount again, and cuts back overgrown ledgers.
+    pub fn tidy(&self) -> Result<(), FileError> {
+        let leases = Lease::prune(&self.dirs().leases())?;
+        let live: BTreeSet<_> = leases.iter().map(|lease| self.grant_file(&lease.grant)).collect();
+        for path in files::entries(&self.dirs().grants())? {
+            if !live.contains(&path) {
+                let name = path.file_stem().unwrap_or_default().to_string_lossy();
+                files::remove(&self.dirs().cdi.join(cdi::file_name(&name)))?;
+                files::remove(&path)?;
+            }
+        }
+        for path in files::entries(&self.dirs().slices())? {
+            let Ok(file) = fs::metadata(&path) else { continue };
+            if file.blocks() * 512 > LEDGER_LIMIT {
+                let cut = |open: File| open.set_len(file.len().min(LEDGER_LIMIT));
+                File::options()
+                    .write(true)
+                    .open(&path)
+                    .and_then(cut)
+                    .map_err(doing("cut", &path))?;
+            }
+        }
+        Ok(())
     }
 
-    fn publish_spec(&self, name: &str, grant: &Grant) -> Result<(), FileError> {
-        let spec = cdi::spec(name, grant, &self.mounts(name, &self.runtime.dir));
-        files::ensure(&self.cdi_dir.join(cdi::file_name(name)), format!("{spec:#}\n").as_bytes())
-    }
-
-    /// A reboot empties the CDI directory, and an upgrade moves the runtime.
+    /// A reboot empties the CDI and ledger directories, and an upgrade moves the runtime.
     fn restore(&self) -> Result<(), FileError> {
-        for path in files::entries(&self.grants_dir)? {
-            let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
-            let Some(name) = name else { continue };
-            match Grant::read(&path) {
-                Ok(Some(grant)) => self.publish_spec(name, &grant)?,
+        self.tidy()?;
+        for Lease { unit, grant: name, .. } in Lease::all(&self.dirs().leases())? {
+            self.publish_ledger(&unit)?;
+            match Grant::read(&self.grant_file(&name)) {
+                Ok(Some(grant)) => self.publish_spec(&name, &grant)?,
                 Ok(None) => {}
                 Err(error) => warn!(%error, "skipped a grant until it is next allocated"),
             }
@@ -95,36 +159,36 @@ impl Store {
         Ok(())
     }
 
-    fn grant_file(&self, name: &str) -> PathBuf {
-        self.grants_dir.join(format!("{name}.json"))
+    fn publish_spec(&self, name: &str, grant: &Grant) -> Result<(), FileError> {
+        let Some(memory_dir) = &grant.memory_dir else { return Ok(()) };
+        let mounts = self.own_files(grant.backend, name, &self.runtime.dir);
+        let spec = cdi::spec(name, &mounts, memory_dir, grant.memory_bytes);
+        files::ensure(&self.dirs().cdi.join(cdi::file_name(name)), format!("{spec:#}\n").as_bytes())
     }
 
-    fn mounts(&self, name: &str, runtime_dir: &Path) -> Vec<Mount> {
-        let mount = |host_path: PathBuf, container_path: &str| Mount {
-            container_path: container_path.into(),
-            host_path: host_path.display().to_string(),
-            read_only: true,
-        };
-        let runtime = runtime::FILES.iter().flat_map(|file| {
-            file.container_paths.iter().map(|path| mount(runtime_dir.join(file.name), path))
-        });
-        runtime.chain([mount(self.grant_file(name), GRANT_PATH)]).collect()
+    fn publish_ledger(&self, unit: &str) -> Result<(), FileError> {
+        let path = self.ledger(unit);
+        if path.is_file() {
+            return Ok(());
+        }
+        files::make_way(&path)
+            .and_then(|()| vgpu_ledger::create(&path))
+            .map_err(doing("write", &path))
+    }
+
+    fn dirs(&self) -> &Dirs {
+        &self.lock.dirs
+    }
+
+    fn grant_file(&self, name: &str) -> PathBuf {
+        self.dirs().grants().join(format!("{name}.json"))
+    }
+
+    fn ledger(&self, unit: &str) -> PathBuf {
+        self.dirs().slices().join(unit)
     }
 }
 
 fn name(grant: &Grant) -> String {
     format!("{}-{}-{}", grant.backend, grant.units, files::address(grant.to_json().as_bytes()))
-}
-
-/// The kernel releases this lock however its holder ends.
-fn lock(path: &Path) -> std::io::Result<File> {
-    let file = File::create(path)?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            info!("waiting for the other plugin on this node to exit");
-            file.lock()?;
-        }
-        other => other?,
-    }
-    Ok(file)
 }

@@ -1,4 +1,4 @@
-//! The node's copy of the library and the kernel compiler.
+//! The node's copy of the libraries and the kernel compiler.
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
@@ -6,30 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tracing::warn;
 
-use super::COMPILER_PATH;
+use super::delivery::runtime_files;
 use super::files::{self, FileError, doing};
-
-pub(super) struct RuntimeFile {
-    /// Its directory in a `dist` tree.
-    dist_dir: &'static str,
-    pub name: &'static str,
-    pub container_paths: &'static [&'static str],
-}
-
-pub(super) const FILES: [RuntimeFile; 2] = [
-    RuntimeFile {
-        dist_dir: "lib",
-        name: "libcuda.so.1",
-        // Every glibc searches one of these directories with no cache and no environment.
-        container_paths: &[
-            "/usr/lib/libcuda.so.1",
-            "/usr/lib/libcuda.so",
-            "/usr/lib64/libcuda.so.1",
-            "/usr/lib64/libcuda.so",
-        ],
-    },
-    RuntimeFile { dist_dir: "libexec", name: "vgpu-compile", container_paths: &[COMPILER_PATH] },
-];
 
 /// The link to the newest copy.
 const CURRENT: &str = "current";
@@ -42,17 +20,17 @@ pub(super) struct Runtime {
 }
 
 impl Runtime {
-    /// Copies the files from `dist` to under `root`. A sound copy is left untouched.
+    /// Copies the files from `dist` to under `root`. A sound copy is left untouched, and one that a
+    /// loss of power has torn is made again.
     pub fn install(dist: &Path, root: &Path) -> Result<Self, FileError> {
-        let sources = FILES.map(|file| dist.join(file.dist_dir).join(file.name));
-        let digests = sources.iter().map(|path| files::digest(path).map_err(doing("read", path)));
+        let sources = runtime_files().map(|file| dist.join(file));
+        let digests = sources.map(|path| files::digest(&path).map_err(doing("read", &path)));
         let digests = digests.collect::<Result<Vec<_>, _>>()?;
         let address = files::address(&digests.concat());
         let runtime = Self { dir: root.join(&address), link: root.join(CURRENT) };
 
-        files::make_dir(&runtime.dir)?;
-        for ((file, source), digest) in FILES.iter().zip(&sources).zip(digests) {
-            let copy = runtime.dir.join(file.name);
+        for (file, digest) in runtime_files().zip(digests) {
+            let (source, copy) = (&dist.join(file), runtime.dir.join(file));
             if !files::digest(&copy).is_ok_and(|found| found == digest) {
                 files::replace(&copy, 0o755, File::open(source).map_err(doing("read", source))?)?;
             }
@@ -63,7 +41,7 @@ impl Runtime {
             runtime.prune(root, previous.as_deref())?;
             let draft = runtime.link.with_added_extension("tmp");
             symlink(&address, &draft)
-                .and_then(|()| files::rename(&draft, &runtime.link))
+                .and_then(|()| fs::rename(&draft, &runtime.link))
                 .map_err(doing("link", &runtime.link))?;
         }
         Ok(runtime)

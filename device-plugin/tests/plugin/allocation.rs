@@ -34,8 +34,9 @@ async fn units_fuse_into_one_slice() {
     let memory = container.at(grant.memory_dir.unwrap());
     assert_eq!(memory.source.as_os_str(), "tmpfs");
     assert!(memory.has("size=402653184") && memory.has("mode=1777"));
-    for file in container.0.values().filter(|mounted| mounted.source != memory.source) {
-        assert!(file.has("bind") && file.has("ro") && file.source.is_absolute());
+    assert_eq!(container.writable(), ["/run/vgpu/ledger", "/run/vgpu/memory"]);
+    for file in container.0.values().filter(|mounted| mounted.has("ro")) {
+        assert!(file.has("bind") && file.source.is_absolute());
         assert_eq!(mode(&file.source) & 0o6, 0o4, "any user can read it, and not write it");
     }
 }
@@ -48,7 +49,7 @@ async fn a_runtime_that_ignores_cdi_still_gives_the_library_and_its_limits() {
     assert_eq!(container.read(LIBRARY), "library 1");
     assert_eq!(container.read(container.grant().compiler.unwrap()), "compiler 1");
     assert_eq!(container.grant().memory_bytes, 2 << 30);
-    assert!(container.0.values().all(|mounted| mounted.has("ro")));
+    assert_eq!(container.writable(), ["/run/vgpu/ledger"]);
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! An API server on loopback that holds one Node, `worker`.
+//! An API server on loopback that holds one Node, `worker`, and its Events.
 
 use std::fs;
 use std::sync::{Arc, Mutex};
@@ -11,9 +11,10 @@ use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-use crate::fixture::Node;
+use crate::fixture::{Node, until};
 
-#[derive(Default)]
+pub const WORKER: &str = "--node-name=worker";
+
 pub struct State {
     pub down: bool,
     pub cpu: &'static str,
@@ -21,6 +22,21 @@ pub struct State {
     pub labels: Value,
     pub reads: u32,
     pub patches: Vec<Value>,
+    /// Each as `TYPE REASON NOTE`.
+    pub events: Vec<String>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        let (patches, events) = Default::default();
+        Self { down: false, cpu: "4", memory: "8Gi", labels: json!({}), reads: 0, patches, events }
+    }
+}
+
+/// The Events, once there are `count`.
+pub async fn events(api: &Mutex<State>, count: usize) -> Vec<String> {
+    until("Events", || api.lock().unwrap().events.len() >= count).await;
+    api.lock().unwrap().events.clone()
 }
 
 /// Serves `state`, and writes the node's kubeconfig to match.
@@ -52,15 +68,23 @@ async fn answer(
 ) -> hyper::http::Result<Response<String>> {
     let (head, body) = request.into_parts();
     let body = body.collect().await.unwrap().to_bytes();
-    assert_eq!(head.uri.path(), "/api/v1/nodes/worker");
     let mut state = state.lock().unwrap();
     if state.down {
         let status = json!({"status": "Failure", "message": "etcd is away", "code": 500});
         return Response::builder().status(500).body(status.to_string());
     }
+    if head.uri.path() == "/apis/events.k8s.io/v1/namespaces/default/events" {
+        let event: Value = serde_json::from_slice(&body).unwrap();
+        assert_eq!(event["regarding"]["name"], "worker");
+        state.events.push(["type", "reason", "note"].map(|f| event[f].as_str().unwrap()).join(" "));
+        return Response::builder().body(event.to_string());
+    }
+    assert_eq!(head.uri.path(), "/api/v1/nodes/worker");
     if head.method == Method::PATCH {
         let patch: Value = serde_json::from_slice(&body).unwrap();
-        state.labels = patch["metadata"]["labels"].clone();
+        let labels = state.labels.as_object_mut().unwrap();
+        labels.extend(patch["metadata"]["labels"].as_object().unwrap().clone());
+        labels.retain(|_, value| !value.is_null());
         state.patches.push(patch);
     } else {
         state.reads += 1;

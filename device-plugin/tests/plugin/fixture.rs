@@ -9,8 +9,10 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 use vgpu_device_plugin::api::Allocation;
+use vgpu_device_plugin::store::runtime_files;
 use vgpu_grant::{GRANT_PATH, Grant};
 
+use crate::fake_cards::DRIVER_ROOT;
 use crate::mock_kubelet::{Connection, Kubelet};
 
 pub const LIBRARY: &str = "/usr/lib/libcuda.so.1";
@@ -35,7 +37,7 @@ pub struct Node(TempDir);
 impl Node {
     pub fn new() -> Self {
         let node = Self(tempfile::tempdir().unwrap());
-        for dir in ["dist/lib", "dist/libexec", "kubelet/device-plugins"] {
+        for dir in ["dist/lib/gate", "dist/libexec", "kubelet/device-plugins"] {
             fs::create_dir_all(node.path(dir)).unwrap();
         }
         node.ship("1");
@@ -52,6 +54,9 @@ impl Node {
 
     /// Puts a version of the runtime in the plugin's image.
     pub fn ship(&self, version: &str) {
+        for file in runtime_files() {
+            fs::write(self.path("dist").join(file), format!("{file} {version}")).unwrap();
+        }
         fs::write(self.path("dist/lib/libcuda.so.1"), format!("library {version}")).unwrap();
         fs::write(self.path("dist/libexec/vgpu-compile"), format!("compiler {version}")).unwrap();
     }
@@ -60,17 +65,23 @@ impl Node {
         Kubelet::start(&self.path("kubelet/device-plugins"), 0)
     }
 
-    pub fn plugin(&self, args: &[&str]) -> Plugin {
-        let log = NamedTempFile::new().unwrap();
-        let child = Command::new(env!("CARGO_BIN_EXE_vgpu-device-plugin"))
+    /// The plugin, with every path inside this node.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_vgpu-device-plugin"));
+        command
             .current_dir(self.0.path())
             .env_clear()
             .env("KUBECONFIG", self.path("kubeconfig"))
             .args(["--dist=dist", "--kubelet-dir=kubelet", "--cdi-dir=cdi", "--state-dir=state"])
-            .args(args)
-            .stderr(File::create(&log).unwrap())
-            .spawn()
-            .unwrap();
+            .args(["--ledger-dir=shm", "--sysfs=sys", "--driver-mount=driver"])
+            .args(["--driver-root", DRIVER_ROOT])
+            .args(args);
+        command
+    }
+
+    pub fn plugin(&self, args: &[&str]) -> Plugin {
+        let log = NamedTempFile::new().unwrap();
+        let child = self.command(args).stderr(File::create(&log).unwrap()).spawn().unwrap();
         Plugin { child, log }
     }
 
@@ -120,6 +131,11 @@ pub struct Plugin {
 impl Plugin {
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub fn resident_kib(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
     }
 
     pub async fn logs(&self, text: &str) {
@@ -178,6 +194,10 @@ impl Container {
 
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(&self.at(path).source).unwrap()
+    }
+
+    pub fn writable(&self) -> Vec<&str> {
+        self.0.iter().filter(|(_, mounted)| !mounted.has("ro")).map(|(path, _)| &**path).collect()
     }
 
     pub fn grant(&self) -> Grant {

@@ -2,8 +2,13 @@
 
 mod allocation;
 mod api_server;
+mod cards;
+mod fake_cards;
 mod fixture;
+mod footprint;
+mod health;
 mod lifecycle;
+mod metrics;
 mod mock_kubelet;
 mod node;
 mod portability;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use tokio::net::UnixListener;
 use tokio::sync::mpsc;
@@ -10,10 +11,11 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tonic::transport::{Channel, Endpoint, Server};
 use tonic::{Request, Response, Status, Streaming};
 use vgpu_device_plugin::api::device_plugin_client::DevicePluginClient;
+use vgpu_device_plugin::api::pod_resources_lister_server::*;
 use vgpu_device_plugin::api::registration_server::{Registration, RegistrationServer};
 use vgpu_device_plugin::api::*;
 
-use crate::fixture::within;
+use crate::fixture::{Node, within};
 
 pub struct Kubelet {
     registrations: mpsc::UnboundedReceiver<Connection>,
@@ -30,7 +32,7 @@ pub struct Connection {
 
 struct Registrar {
     dir: PathBuf,
-    refusals: std::sync::Mutex<std::ops::Range<u32>>,
+    refusals: Mutex<std::ops::Range<u32>>,
     registrations: mpsc::UnboundedSender<Connection>,
 }
 
@@ -81,12 +83,48 @@ impl Registration for Registrar {
     }
 }
 
+struct Lister(Arc<Mutex<PodList>>);
+
+#[tonic::async_trait]
+impl PodResourcesLister for Lister {
+    async fn list(&self, _: Request<Empty>) -> Result<Response<PodList>, Status> {
+        Ok(Response::new(self.0.lock().unwrap().clone()))
+    }
+}
+
+impl Node {
+    /// Serves the pod resources API. Each pod has a name, and one container with these units.
+    pub fn list_pods(&self, pods: &[(&str, &[&str])]) -> Arc<Mutex<PodList>> {
+        let held =
+            |resource: &str, id| HeldDevices { resource: resource.into(), ids: strings(&[id]) };
+        let pods = pods.iter().map(|(name, ids)| {
+            let ours = ids.iter().map(|id| held(vgpu_grant::RESOURCE, id));
+            let devices = ours.chain([held("example.com/other", "0")]).collect();
+            let containers = vec![ContainerResources { name: "main".into(), devices }];
+            PodResources { name: name.to_string(), namespace: "team".into(), containers }
+        });
+        let list = Arc::new(Mutex::new(PodList { pods: pods.collect() }));
+        let dir = self.path("kubelet/pod-resources");
+        fs::create_dir_all(&dir).unwrap();
+        let incoming =
+            UnixListenerStream::new(UnixListener::bind(dir.join("kubelet.sock")).unwrap());
+        let service = PodResourcesListerServer::new(Lister(list.clone()));
+        tokio::spawn(Server::builder().serve_with_incoming(service, incoming));
+        list
+    }
+}
+
 impl Connection {
+    /// The next list.
+    pub async fn devices(&mut self) -> Vec<Device> {
+        within("a list", self.stream.message()).await.unwrap().unwrap().devices
+    }
+
     /// The IDs in the next list, all of which must be healthy.
     pub async fn list(&mut self) -> Vec<String> {
-        let list = within("a list", self.stream.message()).await.unwrap().unwrap();
-        assert!(list.devices.iter().all(|device| device.health == "Healthy"));
-        list.devices.into_iter().map(|device| device.id).collect()
+        let devices = self.devices().await;
+        assert!(devices.iter().all(|device| device.health == "Healthy"));
+        devices.into_iter().map(|device| device.id).collect()
     }
 
     pub async fn try_allocate(

@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::api_server::{self, State};
+use crate::api_server::{self, State, WORKER};
 use crate::fixture::{Node, until};
-
-const WORKER: &str = "--node-name=worker";
 
 fn allocatable(cpu: &'static str, memory: &'static str) -> State {
     State { cpu, memory, ..State::default() }

@@ -19,6 +19,10 @@ async fn bad_flags_are_named() {
         (&["--units=10001"], "10001 is not in 1..=10000"),
         (&["--units=1", "--unit-cpu=0"], "\"0\" is not an amount of CPU"),
         (&["--units=1", "--unit-memory=big"], "\"big\" is not a size"),
+        (&["--units=1", "--backend=tpu"], "possible values: auto, cpu, gpu"),
+        (&["--units=1", "--probe-seconds=0"], "not a number of seconds"),
+        (&["--units=1", "--recovery-seconds=NaN"], "not a number of seconds"),
+        (&["--units=1", "--max-celsius=900"], "900 is not in 30..=150"),
     ] {
         let log = refusal(&node, args).await;
         assert!(log.contains(message), "{args:?}: {log}");

@@ -21,7 +21,7 @@ async fn a_restart_rewrites_nothing() {
     let before = identities();
     drop(plugin);
     let (_plugin, _kubelet, mut connection) = node.boot().await;
-    assert_eq!(connection.allocate(&["cpu-3"]).await, allocation);
+    assert_eq!(connection.allocate(&["cpu-0"]).await, allocation);
     assert_eq!(identities(), before);
 }
 
@@ -32,6 +32,9 @@ async fn after_a_reboot_old_allocations_work_by_the_time_of_registration() {
     let allocation = connection.allocate(&["cpu-0", "cpu-1"]).await;
     drop(plugin);
     fs::remove_dir_all(node.path("cdi")).unwrap();
+    fs::remove_dir_all(node.path("shm")).unwrap();
+    // What containerd does for a container that starts too early.
+    fs::create_dir_all(node.path("shm/slices/cpu-0")).unwrap();
 
     let mut kubelet = node.kubelet();
     let _plugin = node.plugin(&["--units=1", "--unit-memory=1Gi"]);
@@ -39,6 +42,7 @@ async fn after_a_reboot_old_allocations_work_by_the_time_of_registration() {
     let container = node.start_container(&allocation).unwrap();
     assert_eq!(container.grant().memory_bytes, 4 << 30, "the size that the pod was admitted with");
     assert!(container.at("/run/vgpu/memory").has("size=4294967296"));
+    assert!(container.at("/run/vgpu/ledger").source.is_file());
 }
 
 #[tokio::test]

@@ -12,14 +12,41 @@ fn the_plain_manifest_applies() {
     kubectl(&["apply", "--dry-run=server", "-f"]).arg(source("manifests/install.yaml")).ok();
 }
 
+/// Helm leaves alone what it installs from a chart's `crds/`, and deletes the rest unless told not to.
+#[test]
+fn helm_upgrades_the_definition_and_keeps_it() {
+    let _scope = Scope::shared();
+    let definition = kubectl(&["get", "crd", "vgpujobs.vgpu.spacewink.io"]).json();
+    let annotations = &definition["metadata"]["annotations"];
+    assert_eq!(annotations["meta.helm.sh/release-name"], "vgpu");
+    assert_eq!(annotations["helm.sh/resource-policy"], "keep");
+}
+
 #[test]
 fn a_mistaken_value_is_refused() {
-    for (value, named) in
-        [("unit.memory=2GB", "memory"), ("unit.cpu=0", "cpu"), ("imag.tag=1", "imag")]
-    {
+    for (value, named) in [
+        ("unit.memory=2GB", "memory"),
+        ("unit.cpu=0", "cpu"),
+        ("imag.tag=1", "imag"),
+        ("pools.big.backend=tpu", "backend"),
+    ] {
         let helm = Cmd::new("helm", &["template", "--set", value]).arg(source("charts/vgpu"));
         let error = helm.refused();
         assert!(error.contains("schema") && error.contains(named), "{error}");
+    }
+}
+
+#[test]
+fn monitoring_is_rendered_only_when_asked_for() {
+    let render =
+        |values| Cmd::new("helm", &["template", "--set", values]).arg(source("charts/vgpu")).ok();
+    assert!(!render("monitoring.labels.release=mine").contains("monitoring.coreos.com"));
+    let all =
+        render("monitoring.labels.release=mine,monitoring.podMonitor=true,monitoring.alerts=true");
+    for part in
+        ["kind: PodMonitor", "kind: PrometheusRule", r#""release":"mine""#, "{{ $labels.card }}"]
+    {
+        assert!(all.contains(part), "{part}");
     }
 }
 

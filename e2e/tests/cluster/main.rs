@@ -1,11 +1,14 @@
 //! The product on a real cluster, after `helm install`. Run it with `e2e/run`.
 
+mod cards;
 mod checkpoints;
 mod install;
 mod jobs;
+mod long;
 mod plugin;
 mod pods;
 mod programs;
+mod restarts;
 mod spill;
 mod validation;
 mod waiting;

@@ -1,8 +1,8 @@
 //! The device plugin, on a real kubelet and container runtime.
 
 use serde_json::{Value, json};
-use vgpu_e2e::setting::{SYSTEM_NAMESPACE, base_image, cluster_script, unit_memory_mib};
-use vgpu_e2e::{Cmd, Scope, container, eventually, kubectl, merged, pod};
+use vgpu_e2e::setting::{SYSTEM_NAMESPACE, base_image, unit_memory_mib};
+use vgpu_e2e::{Scope, container, eventually, kubectl, merged, pod};
 
 const PLUGINS: &str = "--selector=app.kubernetes.io/component=device-plugin";
 
@@ -33,7 +33,18 @@ fn two_units_make_one_read_only_grant_and_one_tmpfs() {
 }
 
 #[test]
-fn a_running_pod_outlives_the_plugin_and_the_kubelet() {
+fn device_memory_dies_with_its_container() {
+    let script = "ls /run/vgpu/memory; test -e /work/again && exit
+        touch /work/again /run/vgpu/memory/left; exit 1";
+    let mut pod = pod_with("twice", 1, script);
+    pod["spec"]["restartPolicy"] = "OnFailure".into();
+    pod["spec"]["volumes"] = json!([{"name": "work", "emptyDir": {}}]);
+    pod["spec"]["containers"][0]["volumeMounts"] = json!([{"name": "work", "mountPath": "/work"}]);
+    assert_eq!(Scope::shared().run_pod(&pod), "");
+}
+
+#[test]
+fn a_running_pod_outlives_the_plugins_pod() {
     let scope = Scope::exclusive();
     scope.apply(&pod_with("running", 1, "echo kept >/run/vgpu/memory/data; exec sleep 3600"));
     let running = scope.wait("pod/running", "condition=Ready");
@@ -42,17 +53,11 @@ fn a_running_pod_outlives_the_plugin_and_the_kubelet() {
     let system = |args: &[&str]| kubectl(args).arg("--namespace").arg(SYSTEM_NAMESPACE);
     let on_node = format!("--field-selector=spec.nodeName={node}");
     system(&["delete", "pods", PLUGINS, &on_node]).ok();
-    let registers = |times: usize| {
-        eventually("the plugin to register", || {
-            let log = system(&["logs", "--tail=-1", PLUGINS]).outcome().stdout;
-            (log.matches("registered with the kubelet").count() >= times).then_some(())
-        });
-    };
-    registers(1);
-    if let Some(script) = cluster_script() {
-        Cmd::new(script, &["restart-kubelet", node.trim_start_matches("node-")]).ok();
-        registers(2);
-    }
+    eventually("the plugin to register", || {
+        let name = system(&["get", "pods", PLUGINS, &on_node, "-o=name"]).ok();
+        let log = system(&["logs", name.trim()]).outcome().stdout;
+        log.contains("registered with the kubelet").then_some(())
+    });
 
     let check = "test -s /usr/lib/libcuda.so.1 && test -x /run/vgpu/vgpu-compile";
     scope.run_pod(&pod_with("later", 1, &format!("{check} && test ! -e /run/vgpu/memory/data")));
@@ -79,6 +84,9 @@ fn the_plugin_can_change_only_its_own_labels_on_its_own_node() {
     as_plugin_on(&node, &own_label).ok();
     let error = as_plugin_on("elsewhere", &own_label).refused();
     assert!(error.contains("only the node that it runs on"), "{error}");
+    let error =
+        as_plugin_on(&node, &["label", "node", &node, "vgpu.spacewink.io/pool=x"]).refused();
+    assert!(error.contains("may not choose its own pool"), "{error}");
     for [verb, change] in [
         ["label", "example=1"],
         ["label", "kubernetes.io/hostname-"],

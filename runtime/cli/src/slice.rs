@@ -11,8 +11,8 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use vgpu_grant::{
-    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, SPILL_DIR_VAR, SPILL_VAR, THREADS_VAR,
-    parse_bytes,
+    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, REQUIRE_VAR, SPILL_DIR_VAR, SPILL_VAR,
+    THREADS_VAR, parse_bytes,
 };
 use vgpu_toolkit::Toolkit;
 
@@ -70,6 +70,7 @@ impl Limits {
                 vars.push((LIBRARY_PATH, library_path(&[Toolkit::locate()?.lib()])?));
             }
         }
+        vars.extend(env::var_os(REQUIRE_VAR).map(|_| (REQUIRE_VAR, OsString::new())));
         vars.retain(|(name, value)| env::var_os(name).as_ref() != Some(value));
         Ok(vars)
     }

@@ -37,6 +37,9 @@ pub const SPILL_VAR: &str = "VGPU_SPILL";
 pub const SPILL_DIR_VAR: &str = "VGPU_SPILL_DIR";
 /// Names a local slice's ledger. A pod's is named by its grant alone.
 pub const LEDGER_VAR: &str = "VGPU_LEDGER";
+/// Unless it is empty, a process with no grant gets no local slice. vGPU's image sets it, so that a
+/// pod that asked for no units does not find the image's own driver and take half of its node.
+pub const REQUIRE_VAR: &str = "VGPU_REQUIRE_GRANT";
 /// The most that is kept back from a cgroup's memory limit for the program and the kernel compiler.
 /// A container whose limit is its units' memory plus this much can use all of its grant.
 pub const HEADROOM_BYTES: u64 = 256 << 20;
@@ -116,6 +119,8 @@ pub enum Error {
     Threads(String),
     #[error("no card is granted to this process. Outside a pod, use `vgpu exec --driver FILE`")]
     NoCard,
+    #[error("no CUDA device: in a pod, ask for {RESOURCE}; elsewhere, use `vgpu exec`")]
+    Required,
 }
 
 impl Grant {
@@ -127,7 +132,11 @@ impl Grant {
     pub fn load() -> Result<Self, Error> {
         let machine = Machine::probe(Path::new("/"))?;
         let wishes = Wishes::parse(|name| std::env::var_os(name))?;
-        Ok(Self::resolve(Self::read(Path::new(GRANT_PATH))?, &wishes, &machine))
+        let granted = Self::read(Path::new(GRANT_PATH))?;
+        if granted.is_none() && std::env::var_os(REQUIRE_VAR).is_some_and(|v| !v.is_empty()) {
+            return Err(Error::Required);
+        }
+        Ok(Self::resolve(granted, &wishes, &machine))
     }
 
     /// The grant in a file exactly as written, or `None` if there is no such file.

@@ -54,7 +54,9 @@ impl Inspection {
         vars.extend(self.time_limit.map(|limit| (TIME_LIMIT_VAR, limit.to_string().into())));
         vars.extend(self.deterministic.then(|| (DETERMINISTIC_VAR, "1".into())));
         ensure!(
-            vars.is_empty() || Grant::load()?.backend == Backend::Cpu,
+            vars.is_empty()
+                || Grant::read(vgpu_grant::GRANT_PATH.as_ref())?
+                    .is_none_or(|g| g.backend == Backend::Cpu),
             "--check, --profile, --time-limit and --deterministic need a CPU slice"
         );
         match self.probe().is_some() && env::var_os(RECORDS_VAR).is_none() {
