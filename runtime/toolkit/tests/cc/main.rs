@@ -1,5 +1,6 @@
 //! `vgpu cc` as its users meet it. `ptx` needs only clang; the rest run what `make dist` built.
 
+mod clients;
 mod command;
 mod linking;
 mod nvrtc;
