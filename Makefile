@@ -129,4 +129,5 @@ dist/lib/cccl: .tools/cccl/.release
 toolkit-names:
 	@mkdir -p dist/lib/stubs && ln -sfn lib dist/lib64 && ln -sf ../libcuda.so.1 dist/lib/stubs/libcuda.so
 	@ln -sf libcudart.a dist/lib/libcudart_static.a && ln -sf libcudart.so dist/lib/libcudart.so.12
+	@mkdir -p dist/include && ln -sf -t dist/include $(addprefix ../lib/cccl/,thrust cub cuda nv)
 	@[ -e dist/lib/libcudadevrt.a ] || ar rc dist/lib/libcudadevrt.a

@@ -67,11 +67,6 @@ impl Toolkit {
         self.home.join("lib")
     }
 
-    /// Thrust, CUB and libcu++.
-    pub(crate) fn cccl(&self) -> PathBuf {
-        self.lib().join("cccl")
-    }
-
     pub(crate) fn clang(&self) -> Command {
         let mut clang = Command::new(&self.clang);
         clang.args(["-Qunused-arguments", "-fno-crash-diagnostics"]);
@@ -82,7 +77,8 @@ impl Toolkit {
     pub(crate) fn clang_for(&self, language: &str) -> Command {
         let mut clang = self.clang();
         clang.args(["-x", language]).args(LENIENT.split_whitespace());
-        clang.arg("-isystem").arg(self.include()).arg("-isystem").arg(self.cccl());
+        clang.arg("-I").arg(self.include().join("vgpu/wrappers"));
+        clang.arg("-isystem").arg(self.include());
         clang
     }
 

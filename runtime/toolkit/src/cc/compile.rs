@@ -75,11 +75,6 @@ impl Build {
         let id = format!("{:016x}", hasher.finish());
         // Both passes derive the names of file-local kernels and variables from this.
         options.clang_flags.push(format!("-cuid={id}").into());
-        // CMake learns from this file whose flags to pass. Other code would take the macro as
-        // leave to use nvcc's own extensions.
-        if source.ends_with("CMakeCUDACompilerId.cu") {
-            options.defines.push("__NVCC__".into());
-        }
         Unit { source, id, options, mended: Vec::new(), scratch: None }
     }
 

@@ -101,7 +101,7 @@ const BUILD_FLAGS: &[Row] = &[
       -Wno-deprecated-declarations --Wno-deprecated-declarations -Wdefault-stream-launch --Wdefault-stream-launch \
       -Wext-lambda-captures-this --Wext-lambda-captures-this -Wmissing-launch-bounds --Wmissing-launch-bounds",
         "accepted, with no effect", Switch(|_| ())),
-    ("-code --gpu-code -ccbin --compiler-bindir -Werror --Werror -Xcudafe -Xcicc -Xfatbin --fatbin-options \
+    ("-code --gpu-code -ccbin --compiler-bindir -Werror --Werror -Xcudafe -Xcicc -Xopencc -Xfatbin --fatbin-options \
       -Xnvlink --nvlink-options -Xarchive --archive-options -t --threads -cudadevrt --cudadevrt -keep-dir --keep-dir \
       -compress-mode --compress-mode -target-dir --target-directory -time --time -e --entries \
       -static-global-template-stub --static-global-template-stub \

@@ -121,7 +121,9 @@ impl Options {
             words(&flags, char::is_whitespace).into_iter().map(OsString::from)
         };
         let all = from("NVCC_PREPEND_FLAGS").chain(arguments).chain(from("NVCC_APPEND_FLAGS"));
-        Self::default().read(all.collect())
+        let mut options = Self::default();
+        options.clang_flags(["-D__NVCC__"]);
+        options.read(all.collect())
     }
 
     /// NVRTC also takes a flag and its value in one string, with a blank between them.

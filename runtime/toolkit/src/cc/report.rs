@@ -22,8 +22,7 @@ pub(super) fn settings(toolkit: &Toolkit) {
     eprintln!("#$ TOP={}", home.display());
     // CMake takes the toolkit's root from this path, and does not look inside.
     eprintln!("#$ NVVMIR_LIBRARY_DIR={}", home.join("nvvm/libdevice").display());
-    let includes = [toolkit.include(), toolkit.cccl()].map(|path| quoted(&joined("-I", &path)));
-    eprintln!("#$ INCLUDES={}", includes.join(" "));
+    eprintln!("#$ INCLUDES={}", quoted(&joined("-I", &toolkit.include())));
     eprintln!("#$ LIBRARIES={}", quoted(&joined("-L", &toolkit.lib())));
 }
 
