@@ -10,6 +10,7 @@ mod files;
 mod prelude;
 mod rewrite;
 pub mod rtc;
+mod statics;
 mod toolkit;
 
 pub use device::{ARCHS, MAX_SOURCE_BYTES, PtxOptions};

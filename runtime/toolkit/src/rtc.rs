@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::cc::options::Options;
 use crate::device::{Input, named};
 use crate::files::{scratch, write};
-use crate::{Error, Toolkit};
+use crate::{Error, Toolkit, statics};
 
 /// Starts the name of a variable that is added to the source, to hold a name expression's address.
 const PROBE: &str = "__vgpu_lowered_";
@@ -48,6 +48,9 @@ impl Toolkit {
         }
 
         let mut text = named(&program.source, &program.name)?;
+        if !options.relocatable {
+            text = statics::expose(&text);
+        }
         if parsed.default_device {
             let pragma = "#pragma clang force_cuda_host_device";
             text = format!("{pragma} begin\n{text}\n{pragma} end\n");

@@ -14,7 +14,7 @@ use super::options::{Goal, Language};
 use super::{chevrons, device_link, managed, report};
 use crate::device::{MANAGED, Ptx, literal, read_source};
 use crate::files::{read_text, scratch, write};
-use crate::{Error, PtxOptions};
+use crate::{Error, PtxOptions, statics};
 
 /// Host flags that change what a source means, and so apply to the device pass too.
 const SHARED_FLAGS: &str =
@@ -37,6 +37,22 @@ impl Unit<'_> {
         Ok(self.scratch.insert(folder).path().join(name))
     }
 
+    fn replace(&mut self, path: PathBuf, text: Vec<u8>) -> Result<(), Error> {
+        let copy = self.file(&self.mended.len().to_string())?;
+        self.options.substitute(&path, &copy);
+        self.mended.push(path);
+        write(&copy, text)
+    }
+
+    fn expose_statics(&mut self) -> Result<(), Error> {
+        let text = String::from_utf8_lossy(&read_source(self.source)?).into_owned();
+        let exposed = statics::expose(&text).into_bytes();
+        if self.options.relocatable || exposed == text.as_bytes() {
+            return Ok(());
+        }
+        self.replace(self.source.into(), chevrons::close_up(exposed.clone()).unwrap_or(exposed))
+    }
+
     /// Mends the launches in the files that `diagnostics` blames. False if there are none.
     fn mend(&mut self, diagnostics: &str) -> Result<bool, Error> {
         let before = self.mended.len();
@@ -46,10 +62,7 @@ impl Unit<'_> {
             if !self.mended.contains(&path)
                 && let Some(text) = read_source(&path).ok().and_then(chevrons::close_up)
             {
-                let copy = self.file(&self.mended.len().to_string())?;
-                write(&copy, text)?;
-                self.options.substitute(&path, &copy);
-                self.mended.push(path);
+                self.replace(path, text)?;
             }
         }
         Ok(self.mended.len() > before)
@@ -105,7 +118,9 @@ impl Build {
 
     /// The device pass, where no host pass follows to print warnings and list dependencies.
     pub(super) fn ptx_alone(&self, source: &Path, output: &Path) -> Result<Ptx, Error> {
-        let ptx = self.device_pass(&mut self.unit(source), &self.dependencies_of(output))?;
+        let mut unit = self.unit(source);
+        unit.expose_statics()?;
+        let ptx = self.device_pass(&mut unit, &self.dependencies_of(output))?;
         eprint!("{}", ptx.warnings);
         Ok(ptx)
     }

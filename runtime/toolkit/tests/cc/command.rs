@@ -83,25 +83,27 @@ fn a_cubin_is_a_module_for_the_driver() {
     let program = r#"
         #include <cuda.h>
         int main(void) {
-          CUcontext c; CUmodule m; CUfunction f;
+          CUcontext c; CUmodule m; CUfunction f; CUdeviceptr text;
           return cuInit(0) || cuDevicePrimaryCtxRetain(&c, 0) || cuCtxSetCurrent(c) ||
                  cuModuleLoad(&m, "out/k.cubin") || cuModuleGetFunction(&f, m, "k") ||
+                 cuModuleGetGlobal(&text, 0, m, "text") || cuMemcpyHtoD(text, "c", 2) ||
                  cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) || cuCtxSynchronize();
         }"#;
-    let kernel = r#"extern "C" __global__ void k() { printf("%s\n", WORDS); }"#;
+    let kernel = r#"static __device__ char text[2];
+        extern "C" __global__ void k() { printf("%s %s\n", WORDS, text); }"#;
     let flags = r#"-cubin -MD '-DWORDS="a b"' -odir out"#;
     let shop = Workshop::with(&[("a.c", program), ("k.cu", kernel), ("flags", flags)]);
     fs::create_dir(shop.path("out")).unwrap();
     shop.cc("--options-file flags k.cu");
     assert!(fs::read_to_string(shop.path("out/k.d")).unwrap().starts_with("out/k.cubin: k.cu"));
-    assert_eq!(shop.cc("a.c -lcuda -run"), "a b\n");
+    assert_eq!(shop.cc("a.c -lcuda -run"), "a b c\n");
 }
 
 #[test]
 fn what_nvcc_takes_is_taken() {
     let header = "__global__ void k(int n) { register int a[] = {n * 1.5}; printf(\"%d\\n\", *a); }\n\
                   int launch() { k << <1, 1 >> > (2); }";
-    let program = "#include \"k.h\"\nextern \"C\" int old();\nint main() {\n  launch();\n  int n = 0;\n\
+    let program = "#ifdef __NVCC__\n#include \"k.h\"\n#endif\nextern \"C\" int old();\nint main() {\n  launch();\n  int n = 0;\n\
         #pragma omp parallel num_threads(2) reduction(+ : n)\n  n += old();\n\
         k < < <1, 1> > >(n); return cudaDeviceSynchronize(); }";
     let shop =
