@@ -10,7 +10,8 @@ pub(crate) fn expose(source: &str) -> String {
     let edit = |line: &str| {
         let head = line.split(['[', '=', ';']).next().unwrap_or(line);
         let has = |word| head.split_whitespace().any(|found| found == word);
-        let is_variable = head.len() < line.len() && !head.contains(['(', '<']) && !head.contains("operator");
+        let is_variable =
+            head.len() < line.len() && !head.contains(['(', '<']) && !head.contains("operator");
         let outermost = head.starts_with("static") || SPACES.iter().any(|s| head.starts_with(s));
         match outermost && is_variable && has("static") && SPACES.into_iter().any(has) {
             true => line.replacen("static ", "       ", 1),
