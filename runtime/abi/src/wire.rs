@@ -78,6 +78,8 @@ pub struct Variable {
     pub size: u64,
     pub align: u32,
     pub constant: bool,
+    /// Declared with `.attribute(.managed)`.
+    pub managed: bool,
     /// Its first bytes. The rest are zero.
     #[serde(with = "serde_bytes")]
     pub initial: Vec<u8>,
@@ -102,6 +104,8 @@ pub struct Variant {
     pub huge_allocations: bool,
     /// Whether atomics must take effect in the same order on every host.
     pub deterministic: bool,
+    /// What each thread gets for recursion and `alloca`, beyond one frame of each function.
+    pub stack_bytes: u32,
     pub probe: Option<Probe>,
     pub tuning: Tuning,
 }

@@ -119,6 +119,7 @@ fn run(options: Options) -> anyhow::Result<()> {
         arena_base: PREFERRED_BASE,
         huge_allocations: false,
         deterministic: false,
+        stack_bytes: 16 << 10,
         probe: None,
         tuning: Tuning { width: options.width, ..Tuning::default() },
     };

@@ -153,6 +153,10 @@ impl Gpu {
         }
     }
 
+    pub fn set_stack_limit(&self, bytes: usize) {
+        call!(self, cuCtxSetLimit(0 => u32, bytes => usize)).unwrap();
+    }
+
     pub fn synchronize(&self) -> Result<(), u32> {
         call!(self, cuCtxSynchronize())
     }

@@ -145,6 +145,7 @@ impl Function {
             arena_base: device.arena.base(),
             huge_allocations: device.heap.has_huge_allocations(),
             deterministic: device.settings.deterministic,
+            stack_bytes: self.context.stack_limit().max(*limits::STACK_BYTES.start()),
             probe: device.settings.probe,
             tuning: Tuning { width: device.settings.width, ..Tuning::default() },
         };

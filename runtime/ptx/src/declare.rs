@@ -15,6 +15,7 @@ struct Head {
     ty: Type,
     lanes: u32,
     align: u32,
+    managed: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -25,14 +26,19 @@ impl<'a> Parser<'a> {
             _ => return self.expected("a declaration"),
         };
         self.advance()?;
-        let (mut ty, mut lanes, mut align, mut pointee) = (None, 1, 1, false);
+        let (mut ty, mut lanes, mut align) = (None, 1, 1);
+        let (mut pointee, mut managed) = (false, false);
         while let Token::Directive(name) = self.token {
             let line = self.lexer.line;
             self.advance()?;
             match name {
                 "v2" => lanes = 2,
                 "v4" => lanes = 4,
-                "attribute" => self.skip_past(")")?,
+                "attribute" => {
+                    self.expect("(")?;
+                    managed |= self.take_directive("managed")?;
+                    self.skip_past(")")?;
+                }
                 // What follows describes the memory pointed at, and is only a hint.
                 "ptr" => pointee = true,
                 "align" if pointee => _ = self.count()?,
@@ -46,7 +52,7 @@ impl<'a> Parser<'a> {
         if !align.is_power_of_two() {
             return self.fail(format!("an alignment of {align} is not a power of two"));
         }
-        Ok(Head { space, ty, lanes, align: align.max(ty.bytes() * lanes) })
+        Ok(Head { space, ty, lanes, align: align.max(ty.bytes() * lanes), managed })
     }
 
     pub fn variables(&mut self, external: bool) -> Result<()> {
@@ -97,6 +103,7 @@ impl<'a> Parser<'a> {
             size: sizes[0],
             align: head.align,
             external,
+            managed: head.managed,
             initial: Vec::new(),
             addresses: Vec::new(),
         };

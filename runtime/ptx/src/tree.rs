@@ -157,6 +157,8 @@ pub struct Variable<'a> {
     pub align: u32,
     /// Declared `.extern`, and not defined in this module.
     pub external: bool,
+    /// Declared with `.attribute(.managed)`.
+    pub managed: bool,
     /// Its first bytes. The rest are zero.
     pub initial: Vec<u8>,
     /// Each symbol's address is to be added to the eight bytes at its offset in `initial`.

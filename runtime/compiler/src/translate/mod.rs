@@ -34,7 +34,7 @@ pub fn inspect(module: &Module) -> Result<ModuleInfo> {
     let program = Program::new(module)?;
     let (mut kernels, mut plans, mut refusals) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (id, function) in program.definitions() {
-        let plan = if function.is_kernel { Plan::new(&program, id)? } else { Plan::default() };
+        let plan = if function.is_kernel { Plan::new(&program, id, 0)? } else { Plan::default() };
         let check = || Translator::new(&Emitter::default(), &program, &plan, [1; 3]).check(id);
         match plan.check_calls(&program).and_then(|()| check()) {
             Err(failure) if failure.kind == FailureKind::Unsupported => {
@@ -62,12 +62,12 @@ pub fn inspect(module: &Module) -> Result<ModuleInfo> {
     Ok(ModuleInfo { kernels, variables: program.device_variables()? })
 }
 
-/// Translates one kernel, for blocks of this shape.
-pub fn kernel(module: &Module, name: &str, block: [u32; 3]) -> Result<ir::Kernel> {
+/// Translates one kernel, for blocks of this shape and threads with this much stack.
+pub fn kernel(module: &Module, name: &str, block: [u32; 3], stack_bytes: u32) -> Result<ir::Kernel> {
     let program = Program::new(module)?;
     let found = program.definitions().find(|(_, f)| f.is_kernel && f.name == name);
     let (id, _) = found.ok_or_else(|| invalid(format!("the module has no kernel `{name}`")))?;
-    let plan = Plan::new(&program, id)?;
+    let plan = Plan::new(&program, id, stack_bytes)?;
     plan.check_calls(&program)?;
     let emitter = Emitter::default();
     Translator::new(&emitter, &program, &plan, block).kernel(id)?;

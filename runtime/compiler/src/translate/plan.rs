@@ -9,8 +9,6 @@ use vgpu_ptx::{FunctionId, Parameter, VariableId};
 use super::program::{Layout, MAX_LOCAL_BYTES, MAX_PARAM_BYTES, Program, Provided};
 use super::{Result, in_instruction, invalid, on_line, unsupported};
 
-/// The stack that recursion and `alloca` get, beyond one frame of each function that uses it.
-const STACK_BYTES: u32 = 16 << 10;
 pub const STACK_ALIGN: u32 = 16;
 /// The engine holds a launch to the device's own, lower limit.
 const MAX_SHARED_BYTES: u32 = 1 << 20;
@@ -41,12 +39,12 @@ pub struct Role {
 }
 
 impl Plan {
-    pub fn new(program: &Program, kernel: FunctionId) -> Result<Plan> {
+    pub fn new(program: &Program, kernel: FunctionId, stack_bytes: u32) -> Result<Plan> {
         let groups = components(program, kernel);
         let mut plan = Plan::default();
         plan.place_params(program, kernel)?;
         plan.place_shared(program, &groups)?;
-        plan.place_frames(program, &groups)
+        plan.place_frames(program, &groups, stack_bytes)
             .map_err(|failure| on_line(program.function(kernel).line, failure))?;
         plan.choose_outlined(program, &groups);
         Ok(plan)
@@ -118,7 +116,7 @@ impl Plan {
 
     /// A function that is not recursive is active at most once, so its frame has a fixed place,
     /// above those of all its callers.
-    fn place_frames(&mut self, program: &Program, groups: &[Vec<FunctionId>]) -> Result {
+    fn place_frames(&mut self, program: &Program, groups: &[Vec<FunctionId>], stack_bytes: u32) -> Result {
         let too_large = || {
             invalid(format!("local memory passes the limit of {MAX_LOCAL_BYTES} bytes a thread"))
         };
@@ -133,7 +131,7 @@ impl Plan {
                 let (fixed, moving) =
                     if recursive { (0, facts.frame.bytes) } else { (facts.frame.bytes, 0) };
                 if recursive || facts.allocates {
-                    stack = Some(stack.unwrap_or(STACK_BYTES).saturating_add(moving));
+                    stack = Some(stack.unwrap_or(stack_bytes).saturating_add(moving));
                 }
                 top = top.max(frame + fixed);
                 if top > MAX_LOCAL_BYTES {

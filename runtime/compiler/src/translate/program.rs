@@ -279,6 +279,7 @@ impl<'m> Program<'m> {
             size: variable.size,
             align: variable.align,
             constant: variable.space == Space::Const,
+            managed: variable.managed,
             initial,
             pointers,
         })

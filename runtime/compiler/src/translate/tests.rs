@@ -11,7 +11,7 @@ const SAMPLE: &str = r#".version 8.0 .target sm_80 .address_size 64 .file 1 "k.c
     .extern .shared .b8 dynamic [ ] ;
     .func ( .param .b32 r ) f ( .param .align 8 .b8 a [ 12 ] ) { .reg .b32 x ; .local .u32 l ;
         ld.param.b32 x , [ a + 4 ] ; st.local.b32 [ l ] , x ; call ( r ) , f , ( a ) ; ret ; }
-    .global .u64 table [ 2 ] = { f , c + 4 } ;
+    .global .attribute ( .managed ) .u64 table [ 2 ] = { f , c + 4 } ;
     .entry k ( .param .u8 a , .param .u64 .ptr .align 1 b , .param .align 16 .b8 e [ 20 ] )
     .maxntid 16 , 8 { .reg .pred %p<2> ; .reg .b16 %h<2> ; .reg .b32 %r<4> ; .reg .b64 %d<2> ;
         .local .b8 l [ 24 ] ; .param .align 8 .b8 in [ 12 ] ; .param .b32 out ;
@@ -36,6 +36,7 @@ fn a_module_is_described() {
     assert_eq!((&kernels[0].params[..], kernels[0].max_threads), (&params[..], Some(128)));
     assert_eq!((kernels[0].static_shared_bytes, kernels[0].local_bytes), (32, 32));
     let [c, table] = &variables[..] else { panic!("{variables:?}") };
+    assert!(table.managed && !c.managed);
     assert!(c.constant && !table.constant && table.initial[..8] != [0; 8]);
     assert_eq!((&table.pointers[..], table.initial[8]), (&[Pointer { at: 8, variable: 0 }][..], 4));
 }
@@ -79,9 +80,9 @@ fn what_is_not_supported_fails_only_the_kernels_that_reach_it() {
         .entry unlinked() { call missing; } .entry good() { ret; }";
     let module = vgpu_ptx::parse(text).unwrap();
     assert_eq!(inspect(&module).unwrap().kernels.len(), 4);
-    assert!(kernel(&module, "good", [1; 3]).is_ok());
+    assert!(kernel(&module, "good", [1; 3], 0).is_ok());
     for (name, line) in [("direct", 2), ("calling", 1), ("unlinked", 3)] {
-        let Failure { kind, message } = kernel(&module, name, [1; 3]).err().unwrap();
+        let Failure { kind, message } = kernel(&module, name, [1; 3], 0).err().unwrap();
         assert!(
             kind == Unsupported && message.starts_with(&format!("PTX line {line}:")),
             "{message}"
@@ -97,7 +98,7 @@ fn inlining_is_bounded() {
     let text = format!(
         ".version 8.0 .target sm_80 .func f0() {{ membar.gl; }} {levels} .entry k() {{ call f40; }}"
     );
-    let body = kernel(&vgpu_ptx::parse(&text).unwrap(), "k", [1; 3]).unwrap().body;
+    let body = kernel(&vgpu_ptx::parse(&text).unwrap(), "k", [1; 3], 0).unwrap().body;
     assert!(body.blocks.len() < 200_000, "{}", body.blocks.len());
 }
 
@@ -121,7 +122,7 @@ fn mangled_ptx_never_panics() {
         let text = mangled.join(" ");
         let Ok(module) = vgpu_ptx::parse(&text) else { continue };
         for info in inspect(&module).iter().flat_map(|info| &info.kernels) {
-            kernel(&module, &info.name, [32, 2, 1]).unwrap();
+            kernel(&module, &info.name, [32, 2, 1], 1024).unwrap();
             accepted += 1;
         }
     }

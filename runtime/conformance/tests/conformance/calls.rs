@@ -1,6 +1,6 @@
 //! Device functions: parameters, frames, recursion and pointers.
 
-use vgpu_conformance::{Gpu, Launch, module, on_device};
+use vgpu_conformance::{Gpu, Launch, module, on_cpu, on_device};
 
 /// Calls a function of one word, as clang does.
 fn call(result: &str, callee: &str, argument: &str) -> String {
@@ -151,6 +151,20 @@ fn a_function_too_big_to_inline_returns_to_each_caller() {
         gpu.each_thread(&apply(&big, &setup, "big"), Launch::new(2, 64), |g| {
             3 * if g % 32 < 9 { 522 } else { 3 * g + 1 } + 1
         });
+    });
+}
+
+/// A card would reserve gigabytes for this.
+#[test]
+fn the_stack_grows_to_the_limit_that_is_set() {
+    on_cpu(|gpu| {
+        let body = format!(
+            "mov.u32 r, 0; setp.eq.u32 %p0, n, 0; @%p0 bra END; sub.u32 %r0, n, 1; {} add.u32 r, r, n;",
+            call("r", "sum", "%r0")
+        );
+        gpu.set_stack_limit(100_000);
+        let ptx = apply(&function("sum", &body), "add.u32 %r1, g, 5000;", "sum");
+        gpu.each_thread(&ptx, Launch::new(1, 32), |g| (0..=g + 5000).sum());
     });
 }
 
