@@ -37,7 +37,8 @@ pub struct Job<'a> {
 impl Job<'_> {
     fn program(&self) -> Result<(Program, Checks), Failure> {
         let block = self.variant.block;
-        let mut kernel = translate::kernel(self.module, &self.kernel.name, block, self.variant.stack_bytes)?;
+        let mut kernel =
+            translate::kernel(self.module, &self.kernel.name, block, self.variant.stack_bytes)?;
         let checked = self.variant.probe == Some(Probe::Check);
         let checks = Checks {
             sites: if checked { check_accesses(&mut kernel.body, self.module) } else { Vec::new() },

@@ -63,7 +63,12 @@ pub fn inspect(module: &Module) -> Result<ModuleInfo> {
 }
 
 /// Translates one kernel, for blocks of this shape and threads with this much stack.
-pub fn kernel(module: &Module, name: &str, block: [u32; 3], stack_bytes: u32) -> Result<ir::Kernel> {
+pub fn kernel(
+    module: &Module,
+    name: &str,
+    block: [u32; 3],
+    stack_bytes: u32,
+) -> Result<ir::Kernel> {
     let program = Program::new(module)?;
     let found = program.definitions().find(|(_, f)| f.is_kernel && f.name == name);
     let (id, _) = found.ok_or_else(|| invalid(format!("the module has no kernel `{name}`")))?;

@@ -116,7 +116,12 @@ impl Plan {
 
     /// A function that is not recursive is active at most once, so its frame has a fixed place,
     /// above those of all its callers.
-    fn place_frames(&mut self, program: &Program, groups: &[Vec<FunctionId>], stack_bytes: u32) -> Result {
+    fn place_frames(
+        &mut self,
+        program: &Program,
+        groups: &[Vec<FunctionId>],
+        stack_bytes: u32,
+    ) -> Result {
         let too_large = || {
             invalid(format!("local memory passes the limit of {MAX_LOCAL_BYTES} bytes a thread"))
         };

@@ -102,10 +102,33 @@ fn inlining_is_bounded() {
     assert!(body.blocks.len() < 200_000, "{}", body.blocks.len());
 }
 
-/// Swaps, drops and splices words of the sample, from a fixed seed.
+/// The families whose operands have forms of their own.
+const FURTHER: &str = ".version 8.3 .target sm_80 .shared .b64 s [ 8 ] ; .global .texref t ;
+    .entry k ( ) { .reg .pred p ; .reg .b16 h ; .reg .b32 r ; .reg .b64 d ; .reg .b128 q ;
+        fma.rn.relu.bf16x2 r , r , r , r ; set.lt.f16x2.f16x2 r , r , r ; mov.b128 q , { d , d } ;
+        atom.add.noftz.f16 h , [ d ] , h ; vadd.s32.u32.s32.sat r.b1 , r.h0 , r.b3 , r ;
+        vset4.u32.s32.lt.add r.b31 , r.b7654 , r , r ; vmin2.s32.s32.s32 r.h1 , r.h02 , r , r ;
+        cp.async.ca.shared.global [ s ] , [ d ] , 8 , p ; mbarrier.arrive.b64 d , [ s ] , 2 ;
+        mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 { r , r } , { r , r } , r , { r , r } ;
+        mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 { r , r } , r , r , { r , r } ;
+        wmma.load.b.sync.aligned.row.m16n16k16.s8 { r , r } , [ d ] , 32 ;
+        wmma.store.d.sync.aligned.col.m8n8k4.f64 [ s ] , { d , d } ;
+        ldmatrix.sync.aligned.m8n8.x2.trans.b16 { r , r } , [ d ] ; txq.width.b32 r , [ d ] ;
+        tex.grad.a2d.v2.f16x2.f32 { r , r } | p , [ d , { r , r , r , r } ] , { r , r } , r ;
+        tld4.a.cube.v4.u32.f32 { r , r , r , r } , [ d , { r , r , r , r } ] ;
+        sust.b.a1d.v2.b16.clamp [ d , { r , r } ] , { h , h } ; }";
+
 #[test]
 fn mangled_ptx_never_panics() {
-    let words: Vec<_> = SAMPLE.split(' ').filter(|word| !word.is_empty()).collect();
+    for sample in [SAMPLE, FURTHER] {
+        inspected(sample).unwrap();
+        mangle(sample);
+    }
+}
+
+/// Swaps, drops and splices words, from a fixed seed.
+fn mangle(sample: &str) {
+    let words: Vec<_> = sample.split(' ').filter(|word| !word.is_empty()).collect();
     let mut state = 1u64;
     let mut below = |limit: usize| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
