@@ -72,9 +72,9 @@ records! { RECORDS:
     struct CUuuid {
         bytes: [c_char; 16],
     }
-    struct CUexecAffinityParam {
-        kind: c_int, value: u32,
-    }
+    struct SmCount { val: c_uint }
+    union Affinity { smCount: SmCount }
+    struct CUexecAffinityParam { r#type: c_int, param: Affinity }
     struct CUctxCreateParams {
         execAffinityParams: *mut CUexecAffinityParam, numExecAffinityParams: c_int,
         cigParams: *mut c_void,

@@ -86,8 +86,10 @@ unsafe fn general(
     // SAFETY: the caller's promise. The two structures agree, apart from what is converted here.
     unsafe {
         let given = given.as_mut().ok_or(cudaErrorInvalidValue)?;
-        let (mut params, own) =
-            (std::mem::transmute::<_, CUgraphNodeParams>(*given), &mut given.anonymous);
+        let (mut params, own) = (
+            std::mem::transmute::<cudaGraphNodeParams, CUgraphNodeParams>(*given),
+            &mut given.anonymous,
+        );
         match params.r#type {
             CU_GRAPH_NODE_TYPE_KERNEL => params.anonymous.kernel = launch(own.kernel)?,
             CU_GRAPH_NODE_TYPE_MEMSET => params.anonymous.memset.ctx = context,

@@ -190,7 +190,7 @@ plain_api! {
     } else ();
 
     fn __cudaRegisterManagedVar(
-        module: *mut c_void, pointer: *mut *mut c_void, name: *const c_char, _name: *const c_char,
+        module: *mut c_void, pointer: *mut *mut c_void, name: *const c_char, _again: *const c_char,
         _external: c_int, bytes: usize,
     ) -> () {
         register(Kind::Variable, module, pointer.cast(), CStr::from_ptr(name));

@@ -956,8 +956,12 @@ typedef struct CUuuid_st {
 #endif
 
 typedef struct CUexecAffinityParam_st {
-  int kind;
-  unsigned int value;
+  int type;
+  union {
+    struct {
+      unsigned int val;
+    } smCount;
+  } param;
 } CUexecAffinityParam;
 
 typedef struct CUctxCreateParams_st {

@@ -53,10 +53,15 @@ pub fn cuMemAllocManaged(address: Out<CUdeviceptr>, bytes: usize, flags: c_uint)
     address.fill(|| allocate(bytes, Kind::Managed))
 }
 
+/// An address says which context it is of, so a thread needs none of its own to free it.
 fn free(address: u64, accept: fn(Kind) -> bool) -> Result {
-    let context = current()?;
     capture::refuse_unless_relaxed()?;
-    Ok(if address == 0 { context.core.check() } else { context.core.free(address, accept) }?)
+    let driver = driver()?;
+    if address == 0 {
+        return current().map_or(Ok(()), |context| Ok(context.core.check()?));
+    }
+    let owner = driver.handle_of(allocation_at(address)?.ok_or(INVALID_VALUE)?.context);
+    Ok(driver.contexts.get(owner).or(Err(INVALID_VALUE))?.core.free(address, accept)?)
 }
 
 /// Ends the program's claim on an address. Gives what holds it, unless that is the heap.
@@ -67,12 +72,10 @@ fn surrender(address: u64) -> Option<Box<dyn Send>> {
 }
 
 pub fn cuMemFree_v2(address: CUdeviceptr) -> Result {
-    let context = current()?;
-    capture::refuse_unless_relaxed()?;
-    match surrender(address) {
-        Some(_holder) => Ok(context.core.synchronize()?),
-        None => free(address, is_for_device),
-    }
+    let driver = capture::refuse_unless_relaxed().and(driver())?;
+    let Some(_holder) = surrender(address) else { return free(address, is_for_device) };
+    driver.quiesce();
+    Ok(())
 }
 
 pub fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) -> Result {

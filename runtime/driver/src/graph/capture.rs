@@ -79,8 +79,11 @@ impl Graphs {
 
     /// Fails if there is such a capture.
     fn spoil(&mut self, select: impl Fn(&Capture) -> bool, code: CUresult) -> Result {
-        let selected = self.captures.iter_mut().filter(|capture| select(capture));
-        selected.fold(Ok(()), |_, capture| capture.spoil(code))
+        let mut result = Ok(());
+        for capture in self.captures.iter_mut().filter(|capture| select(capture)) {
+            result = capture.spoil(code);
+        }
+        result
     }
 
     pub fn begin(

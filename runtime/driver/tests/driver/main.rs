@@ -81,6 +81,7 @@ cases! {
     packed_arguments_match_the_parameter_layout,
     bad_launches_are_refused_and_do_not_stick,
     stale_handles_are_errors,
+    freeing_needs_no_current_context,
     the_last_detachment_destroys_a_context,
     functions_are_found_by_version,
     unsupported_calls_say_so_once: "vgpu: cuTensorMapEncodeTiled is not supported",
@@ -109,6 +110,8 @@ cases! {
     waits_compare_as_documented,
 
     edges_order_nodes_and_a_cycle_is_refused,
+    random_graphs_keep_to_their_edges,
+    threads_capture_apart,
     instances_change_apart_from_their_graphs,
     launches_of_one_instance_take_turns,
     a_capture_forks_joins_and_runs_nothing,

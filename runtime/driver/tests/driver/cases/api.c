@@ -77,6 +77,22 @@ void stale_handles_are_errors(void) {
   EQUAL(cuCtxSynchronize(), CUDA_ERROR_INVALID_CONTEXT);
 }
 
+void freeing_needs_no_current_context(void) {
+  size_t before, after;
+  CUdeviceptr address;
+  CUcontext context;
+  OK(cuMemGetInfo(&before, NULL));
+  void *pinned = (void *)shared_words(1);
+  OK(cuMemAlloc(&address, MIB));
+  OK(cuCtxPopCurrent(&context));
+  OK(cuMemFree(address));
+  OK(cuMemFreeHost(pinned));
+  EQUAL(cuMemFree(address), CUDA_ERROR_INVALID_VALUE);
+  OK(cuCtxPushCurrent(context));
+  OK(cuMemGetInfo(&after, NULL));
+  EQUAL(after, before);
+}
+
 void the_last_detachment_destroys_a_context(void) {
   CUcontext context, same;
   OK(cuCtxCreate(&context, 0, 0));

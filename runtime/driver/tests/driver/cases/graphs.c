@@ -1,4 +1,6 @@
 // Graphs that are built node by node, and by capture.
+#include <pthread.h>
+
 #include "harness.h"
 
 static CUgraph new_graph(void) {
@@ -74,6 +76,61 @@ void edges_order_nodes_and_a_cycle_is_refused(void) {
   run(without_host);
   EQUAL(*word, 3 * 31 + 1);
   EQUAL(cuGraphGetNodes(graph, NULL, &count), CUDA_ERROR_INVALID_VALUE);
+}
+
+void random_graphs_keep_to_their_edges(void) {
+  enum { NODES = 24 };
+  // Each node copies a clock to a word of its own, then moves the clock on.
+  volatile unsigned *words = shared_words(NODES + 1), *clock = words + NODES;
+  unsigned seed = 7;
+  for (int round = 0; round < 20; round++) {
+    CUgraph graph = new_graph(), clone;
+    CUgraphNode first[NODES], last[NODES];
+    unsigned rank[NODES], edge[NODES][NODES] = {0};
+    for (int i = 0; i < NODES; i++) {
+      CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = (void *)clock,
+                            .dstMemoryType = CU_MEMORYTYPE_HOST, .dstHost = (void *)(words + i),
+                            .WidthInBytes = 4, .Height = 1, .Depth = 1};
+      OK(cuGraphAddMemcpyNode(&first[i], graph, NULL, 0, &copy, NULL));
+      last[i] = add_kernel(graph, first[i], "add", clock, 1);
+      rank[i] = rand_r(&seed);
+    }
+    for (int i = 0; i < NODES; i++)
+      for (int j = 0; j < NODES; j++)
+        if ((edge[i][j] = rank[i] < rank[j] && rand_r(&seed) % 5 == 0))
+          OK(cuGraphAddDependencies(graph, &last[i], &first[j], 1));
+    OK(cuGraphClone(&clone, graph));
+    run(instance(round % 2 ? graph : clone));
+    EQUAL(*clock, NODES * (round + 1));
+    for (int i = 0; i < NODES; i++)
+      for (int j = 0; j < NODES; j++) TRUE(!edge[i][j] || words[i] < words[j]);
+  }
+}
+
+static void *capture_and_replay(void *word) {
+  CUcontext context;
+  OK(cuDevicePrimaryCtxRetain(&context, 0));
+  OK(cuCtxSetCurrent(context));
+  CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+  for (int i = 0; i < 50; i++) {
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    launch("add", stream, ADDRESS(word), 1);
+    CUgraphExec exec = instance(end_capture(stream));
+    for (int j = 0; j < 3; j++) OK(cuGraphLaunch(exec, stream));
+    launch("add", stream, ADDRESS(word), 10);
+    OK(cuStreamSynchronize(stream));
+  }
+  return NULL;
+}
+
+void threads_capture_apart(void) {
+  volatile unsigned *words = shared_words(4);
+  pthread_t threads[4];
+  for (int i = 0; i < 4; i++) OK(pthread_create(&threads[i], NULL, capture_and_replay, (void *)(words + i)));
+  for (int i = 0; i < 4; i++) {
+    OK(pthread_join(threads[i], NULL));
+    EQUAL(words[i], 50 * 13);
+  }
 }
 
 void instances_change_apart_from_their_graphs(void) {

@@ -303,11 +303,6 @@ impl Heap {
         state.trim();
     }
 
-    /// Memory that no allocation uses, and that is kept for later ones.
-    pub fn pooled(&self) -> u64 {
-        lock(&self.state).pools.iter().map(Pool::idle).sum()
-    }
-
     pub fn trim(&self) {
         lock(&self.state).trim();
     }
