@@ -1,6 +1,9 @@
 //! What libraries need declared in order to compile, although no function that uses it is supported.
 
-enums! { TENSOR_ENUMS:
+enums! { UNUSED_ENUMS:
+    CUgreenCtxCreate_flags {
+        CU_GREEN_CTX_DEFAULT_STREAM = 1,
+    }
     CUtensorMapDataType {
         CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
         CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,

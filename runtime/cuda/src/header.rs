@@ -67,7 +67,7 @@ pub fn enums() -> impl Iterator<Item = &'static Enum> {
         MEMORY_ENUMS,
         LAUNCH_ENUMS,
         GRAPH_ENUMS,
-        TENSOR_ENUMS,
+        UNUSED_ENUMS,
     ]
     .into_iter()
     .flatten()

@@ -72,7 +72,6 @@ typedef struct CUuserObject_st *CUuserObject;
 #define CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION (32)
 #define CU_TRSF_SEAMLESS_CUBEMAP (64)
 #define CU_GRAPH_COND_ASSIGN_DEFAULT (1)
-#define CU_GREEN_CTX_DEFAULT_STREAM (1)
 #define CU_IPC_HANDLE_SIZE (64)
 
 typedef enum CUresult_enum {
@@ -896,6 +895,10 @@ typedef enum CUuserObject_flags_enum {
 typedef enum CUuserObjectRetain_flags_enum {
   CU_GRAPH_USER_OBJECT_MOVE = 1
 } CUuserObjectRetain_flags;
+
+typedef enum CUgreenCtxCreate_flags_enum {
+  CU_GREEN_CTX_DEFAULT_STREAM = 1
+} CUgreenCtxCreate_flags;
 
 typedef enum CUtensorMapDataType_enum {
   CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
