@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{io, iter};
 
 use lz4_flex::block;
+use memmap2::{Advice, MmapMut};
 use rustix::fs::{OFlags, fcntl_setfl};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,7 @@ const LONGEST_STRIPE: usize = 8 << 20;
 const SAMPLE_BYTES: usize = 2048;
 /// What direct writes need of their addresses, offsets and lengths.
 const ALIGN: usize = 4096;
+const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Stripe {
@@ -116,23 +118,23 @@ impl Sink {
 pub(crate) struct Packer<'a> {
     sink: &'a Sink,
     full: usize,
-    /// The stripe starts at `start`, which is aligned. It never outgrows its capacity and moves.
-    bytes: Vec<u8>,
-    start: usize,
+    bytes: MmapMut,
+    len: usize,
     compressed: Vec<u8>,
-    /// Each with its place in the table. Those from `pending` on have offsets from `start`.
+    /// Each with its place in the table. Those from `pending` on have offsets into `bytes`.
     chunks: Vec<(usize, Chunk)>,
     pending: usize,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(sink: &'a Sink, chunk_bytes: usize) -> Self {
+    pub fn new(sink: &'a Sink, chunk_bytes: usize) -> Result<Self> {
         let full = LONGEST_STRIPE.min(CHUNKS_IN_STRIPE * chunk_bytes);
-        let mut bytes = Vec::<u8>::with_capacity(full + 2 * (chunk_bytes + TAG_BYTES + ALIGN));
-        let start = bytes.as_ptr().addr().wrapping_neg() % ALIGN;
-        bytes.resize(start, 0);
+        let room = (full + 2 * (chunk_bytes + TAG_BYTES)).next_multiple_of(HUGE_PAGE);
+        let bytes = MmapMut::map_anon(room).map_err(doing("get memory to write", &sink.path))?;
+        // A disk takes a few large pieces of memory faster than a thousand small ones.
+        let _ = bytes.advise(Advice::HugePage);
         let compressed = vec![0; block::get_maximum_output_size(chunk_bytes)];
-        Self { sink, full, bytes, start, compressed, chunks: Vec::new(), pending: 0 }
+        Ok(Self { sink, full, bytes, len: 0, compressed, chunks: Vec::new(), pending: 0 })
     }
 
     pub fn add(&mut self, place: usize, chunk: Chunk, plain: &[u8]) -> Result<()> {
@@ -140,22 +142,18 @@ impl<'a> Packer<'a> {
             Some(len) => (Codec::Lz4, &self.compressed[..len]),
             None => (Codec::Raw, plain),
         };
-        let before = self.bytes.len();
-        self.bytes.extend_from_slice(stored);
-        if self.sink.cipher.is_some() {
-            self.bytes.extend([0; TAG_BYTES]);
-        }
-        let (offset, len) = ((before - self.start) as u64, (self.bytes.len() - before) as u32);
-        self.chunks.push((place, Chunk { offset, len, codec, ..chunk }));
-        if self.bytes.len() - self.start >= self.full { self.flush() } else { Ok(()) }
+        self.bytes[self.len..][..stored.len()].copy_from_slice(stored);
+        let len = stored.len() + if self.sink.cipher.is_some() { TAG_BYTES } else { 0 };
+        self.chunks.push((place, Chunk { offset: self.len as u64, len: len as u32, codec, ..chunk }));
+        self.len += len;
+        if self.len >= self.full { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<()> {
         let pending = &mut self.chunks[self.pending..];
         let Some(width) = pending.iter().map(|(_, chunk)| chunk.len).max() else { return Ok(()) };
-        let stripe = self.sink.reserve(self.bytes.len() - self.start, width as usize);
-        self.bytes.resize(self.start + (stripe.len + stripe.width).next_multiple_of(ALIGN), 0);
-        let bytes = &mut self.bytes[self.start..];
+        let stripe = self.sink.reserve(self.len, width as usize);
+        let bytes = &mut self.bytes[..(stripe.len + stripe.width).next_multiple_of(ALIGN)];
         for (_, chunk) in pending {
             let stored = &mut bytes[chunk.offset as usize..][..chunk.len as usize];
             chunk.offset += stripe.offset;
@@ -163,11 +161,11 @@ impl<'a> Packer<'a> {
                 cipher.seal(chunk.offset, &[], stored);
             }
         }
-        let (chunks, parity) = bytes.split_at_mut(stripe.len);
-        fold(chunks, &mut parity[..stripe.width]);
+        let (chunks, rest) = bytes.split_at_mut(stripe.len);
+        rest.fill(0);
+        fold(chunks, &mut rest[..stripe.width]);
         self.sink.write(&stripe, bytes)?;
-        self.bytes.truncate(self.start);
-        self.pending = self.chunks.len();
+        (self.len, self.pending) = (0, self.chunks.len());
         Ok(())
     }
 

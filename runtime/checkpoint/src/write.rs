@@ -195,7 +195,7 @@ impl Writer {
         let mut order: Vec<_> = (0..self.pieces.len()).collect();
         order.sort_by_key(|&index| is_later[index]);
         let found = share(order.len(), |queue| {
-            let mut packer = Packer::new(&sink, summary.chunk_bytes);
+            let mut packer = Packer::new(&sink, summary.chunk_bytes)?;
             let (mut bytes, mut found) = (Vec::new(), Vec::new());
             while let Some(index) = queue.take().map(|turn| order[turn]) {
                 let piece = &self.pieces[index];
