@@ -1,10 +1,13 @@
 //! Jobs that go on from their checkpoints in a new pod.
 
 use serde_json::json;
-use vgpu_e2e::setting::{image, unit_memory_mib};
+use vgpu_e2e::setting::unit_memory_mib;
 use vgpu_e2e::{Scope, condition, eventually, job, vgpu};
 
-use crate::script_job;
+/// The bundled cluster's claims are all one directory, which earlier runs have used.
+fn new_folder() -> String {
+    format!("checkpoints-{}", std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos())
+}
 
 #[test]
 fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
@@ -43,7 +46,7 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
         "outputs": [{"buffer": "a", "file": "a.npy"}],
     });
     let key = json!({"name": "keys", "key": "word"});
-    let checkpoint = json!({"claimName": "work", "every": "200ms", "secretKeyRef": key});
+    let checkpoint = json!({"claimName": "work", "subPath": new_folder(), "every": "200ms", "secretKeyRef": key});
     let job = job("resumes", json!({"program": program, "checkpoint": checkpoint}));
     scope.apply(&job);
 
@@ -66,23 +69,38 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
     assert!(unbroken.contains(status["result"]["outputs"][0]["checksum"].as_str().unwrap()));
 }
 
-#[test]
-fn a_container_resumes_through_the_node_s_library() {
-    let scope = Scope::shared();
-    scope.claim("work");
-    scope.sources();
-    let more = json!({
-        "checkpoint": {"claimName": "work"},
-        "container": {"image": image()},
-        "volumes": [{"mountPath": "/src", "configMapName": "sources"}],
-    });
-    // The program stops itself at step 100, which fails the first pod.
-    let script = "cd /outputs; vgpu cc /src/resume.cu -lvgpu -o resume
-        ldd resume | grep -q ' /usr/lib[0-9]*/libvgpu.so.1'
-        ./resume 300 100; VGPU_CHECKPOINT_DIR= ./resume 300";
-    let status = scope.run_job(&script_job("own-resumes", script, more));
-    assert_eq!((condition(&status).0, &status["failures"]), ("True", &json!(1)));
-    let log = scope.kubectl(&["logs", status["pod"].as_str().unwrap()]).ok();
-    let (resumed, unbroken) = log.trim().split_once('\n').unwrap();
-    assert_eq!(resumed, unbroken.replace("step 0", "step 100"));
+mod cards {
+    use vgpu_e2e::setting::image;
+    use vgpu_e2e::{Node, merged};
+
+    use super::*;
+    use crate::script_job;
+
+    #[test]
+    fn a_container_goes_from_a_cpu_to_a_card_and_back() {
+        let scope = Scope::shared();
+        scope.claim("work");
+        scope.sources();
+        let checkpoint = json!({"claimName": "work", "subPath": new_folder()});
+        let run = |name: &str, script: &str, more| {
+            let script = format!("cd /checkpoints; {script}");
+            let more = merged(json!({"checkpoint": checkpoint, "retries": 0}), more);
+            let status = scope.run_job(&script_job(name, &script, more));
+            assert_eq!(condition(&status).0, "True", "{status}");
+            scope.kubectl(&["logs", status["pod"].as_str().unwrap()]).ok()
+        };
+        // The program signals itself at the step that its second argument gives. Only the first
+        // job's image has libvgpu.so.1, so the others get it from their nodes.
+        let build = "vgpu cc /src/resume.cu -lvgpu -o resume; VGPU_CHECKPOINT_DIR= ./resume 300
+            ./resume 300 100 2>/dev/null || test $? = 143";
+        let volumes = json!([{"mountPath": "/src", "configMapName": "sources"}]);
+        let first = json!({"backend": "cpu", "container": {"image": image()}, "volumes": volumes});
+        let unbroken = run("first", build, first);
+
+        let card = json!({"backend": "gpu", "gpus": 3, "tolerations": Node::tolerations()});
+        let log = run("second", "./resume 0; ./resume 300 200 || test $? = 143", card);
+        assert!(log.contains("from step 100: "), "{log}");
+        let resumed = run("third", "./resume 300", json!({"backend": "cpu", "gpus": 2}));
+        assert_eq!(resumed, unbroken.replace("step 0", "step 200"));
+    }
 }

@@ -144,7 +144,8 @@ impl<'a> Packer<'a> {
         };
         self.bytes[self.len..][..stored.len()].copy_from_slice(stored);
         let len = stored.len() + if self.sink.cipher.is_some() { TAG_BYTES } else { 0 };
-        self.chunks.push((place, Chunk { offset: self.len as u64, len: len as u32, codec, ..chunk }));
+        self.chunks
+            .push((place, Chunk { offset: self.len as u64, len: len as u32, codec, ..chunk }));
         self.len += len;
         if self.len >= self.full { self.flush() } else { Ok(()) }
     }

@@ -21,11 +21,14 @@ fn killed_at_random_moments_it_ends_as_an_unbroken_run() {
         // Most moments are counted from an event, so that few kills fall on the compiler.
         let latest_micros = match random.u64(..10) {
             0 => 200_000,
-            1 | 2 => run
-                .until(|| folder.saved_files("writer").pop() > writers)
-                .then_some(3000)
-                .unwrap_or(0),
-            _ => run.until(|| folder.saved().pop() > newest).then_some(20_000).unwrap_or(0),
+            1 | 2 => {
+                run.until(|| folder.saved_files("writer").pop() > writers);
+                3000
+            }
+            _ => {
+                run.until(|| folder.saved().pop() > newest);
+                20_000
+            }
         };
         sleep(Duration::from_micros(random.u64(..=latest_micros)));
         let Outcome { code, stdout, stderr } = run.end((kills < wanted).then_some(Signal::KILL));
@@ -56,12 +59,12 @@ fn killed_at_random_moments_it_ends_as_an_unbroken_run() {
 fn damage_costs_at_most_one_checkpoint() {
     let folder = Folder::with_job();
     let expected = folder.unbroken_cells();
-    let flip = |bytes: &mut Vec<u8>| bytes[100] ^= 4;
-    let halve = |bytes: &mut Vec<u8>| bytes.truncate(bytes.len() / 2);
-    let cases: [(&str, &dyn Fn(&mut Vec<u8>), &str); 3] = [
-        ("checkpoint", &flip, "falling back to checkpoint"),
-        ("checkpoint", &halve, "falling back to checkpoint"),
-        ("data", &flip, "repaired from parity"),
+    let flip: fn(&mut Vec<u8>) = |bytes| bytes[100] ^= 4;
+    let halve: fn(&mut Vec<u8>) = |bytes| bytes.truncate(bytes.len() / 2);
+    let cases = [
+        ("checkpoint", flip, "falling back to checkpoint"),
+        ("checkpoint", halve, "falling back to checkpoint"),
+        ("data", flip, "repaired from parity"),
     ];
     for (kind, damage, words) in cases {
         folder.stop_midway(&[]);
