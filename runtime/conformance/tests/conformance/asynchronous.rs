@@ -2,6 +2,9 @@
 
 use vgpu_conformance::{Launch, module, on_device};
 
+/// How many bytes a thread's source has.
+type Given = fn(usize) -> usize;
+
 const SHARED: &str = ".shared .align 16 .b8 s[1024]; .shared .align 8 .b64 bar;";
 
 #[test]
@@ -9,7 +12,7 @@ fn a_copy_fills_with_zeros_past_its_source() {
     on_device(|gpu| {
         let source: Vec<u32> =
             (1..=256u32).map(|n| n.wrapping_mul(0x0123_4567) | 0x0101_0101).collect();
-        let cases: [(&str, fn(usize) -> usize); 4] = [
+        let cases: [(&str, Given); 4] = [
             ("cp.async.cg.shared.global [%r0], [%d0], 16;", |_| 16),
             ("rem.u32 %r1, t, 17; cp.async.ca.shared.global [%r0], [%d0], 16, %r1;", |t| t % 17),
             ("cp.async.ca.shared.global.L2::128B [%r0], [%d0], 8, 3;", |_| 3),
