@@ -55,6 +55,10 @@ impl Module {
         &self.functions
     }
 
+    pub fn has_variable_at(&self, address: u64) -> bool {
+        self.addresses.contains(&address)
+    }
+
     /// A variable's address and size.
     pub fn variable(&self, name: &[u8]) -> Option<(u64, u64)> {
         let index = self.variables.iter().position(|v| v.name.as_bytes() == name)?;
@@ -68,7 +72,8 @@ fn place(context: &Context, variables: &mut [Variable]) -> Result<Vec<u64>> {
     let mut addresses = Vec::new();
     for variable in &*variables {
         let (bytes, align) = (variable.size.max(1), variable.align.into());
-        let address = heap.allocate(bytes, align, Kind::Variable, context.id());
+        let kind = if variable.managed { Kind::Managed } else { Kind::Variable };
+        let address = heap.allocate(bytes, align, kind, context.id());
         addresses.push(address.inspect_err(|_| free(context, &addresses))?);
     }
     for (variable, &address) in variables.iter_mut().zip(&addresses) {
@@ -92,7 +97,10 @@ fn place(context: &Context, variables: &mut [Variable]) -> Result<Vec<u64>> {
 fn free(context: &Context, addresses: &[u64]) {
     for &address in addresses {
         // It is already gone if the context was destroyed first.
-        _ = context.device.heap.free(address, |kind| kind == Kind::Variable);
+        _ = context
+            .device
+            .heap
+            .free(address, |kind| matches!(kind, Kind::Variable | Kind::Managed));
     }
 }
 

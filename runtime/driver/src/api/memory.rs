@@ -65,15 +65,19 @@ fn free(address: u64, accept: fn(Kind) -> bool) -> Result {
 }
 
 /// Ends the program's claim on an address. Gives what holds it, unless that is the heap.
-fn surrender(address: u64) -> Option<Box<dyn Send>> {
+fn surrender(address: u64) -> Result<Option<Box<dyn Send>>> {
+    if allocation_at(address)?.is_some_and(|allocation| allocation.kind == Kind::Managed) {
+        let holder = driver()?.modules.find::<()>(|module| module.core.has_variable_at(address));
+        require(holder.is_none())?;
+    }
     pool::end_loan(address);
     let of_graph = slots().take(address).map(|slot| Box::new(slot) as _);
-    of_graph.or_else(|| ipc::close(address).map(|import| Box::new(import) as _))
+    Ok(of_graph.or_else(|| ipc::close(address).map(|import| Box::new(import) as _)))
 }
 
 pub fn cuMemFree_v2(address: CUdeviceptr) -> Result {
     let driver = capture::refuse_unless_relaxed().and(driver())?;
-    let Some(_holder) = surrender(address) else { return free(address, is_for_device) };
+    let Some(_holder) = surrender(address)? else { return free(address, is_for_device) };
     driver.quiesce();
     Ok(())
 }
@@ -83,7 +87,7 @@ pub fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream) -> Result {
     if address == 0 || capture::divert_with(&stream, |all, graph, _| all.release(graph, address))? {
         return Ok(());
     }
-    match surrender(address) {
+    match surrender(address)? {
         Some(holder) => Ok(stream.then(move || drop(holder))?),
         None => Ok(stream.free(address, is_for_device)?),
     }
@@ -159,8 +163,7 @@ fn location(device: CUdevice) -> Location {
 fn check_managed(address: CUdeviceptr, bytes: usize, device: CUdevice) -> Result {
     driver_of(if device == CU_DEVICE_CPU { 0 } else { device })?;
     let allocation = allocation_at(address)?.ok_or(INVALID_VALUE)?;
-    let is_managed = matches!(allocation.kind, Kind::Managed | Kind::Variable);
-    require(is_managed && bytes as u64 <= allocation.end() - address)
+    require(allocation.kind == Kind::Managed && bytes as u64 <= allocation.end() - address)
 }
 
 pub fn cuMemPrefetchAsync(

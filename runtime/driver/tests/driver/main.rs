@@ -105,6 +105,7 @@ cases! {
     processes_share_memory_and_events,
 
     a_library_is_loaded_in_each_context,
+    a_managed_variable_is_managed_memory_that_cannot_be_freed,
     linked_modules_call_each_other: "vgpu: ",
     attributes_are_met_kept_or_refused: "vgpu: a cluster of blocks is not supported",
     waits_compare_as_documented,

@@ -23,6 +23,7 @@ programs! {
     graphs "--default-stream per-thread",
     groups "-std=c++11",
     intrinsics "-std=c++11",
+    managed "-std=c++11",
     math "-O0",
     matrices "-std=c++11 -arch=sm_80",
     memory "-std=c++20",

@@ -33,6 +33,22 @@ void a_library_is_loaded_in_each_context(void) {
   EQUAL(cuLaunchKernel((CUfunction)store, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0), CUDA_ERROR_INVALID_HANDLE);
 }
 
+void a_managed_variable_is_managed_memory_that_cannot_be_freed(void) {
+  CUdeviceptr plain = global("numbers");
+  OK(cuModuleLoadData(&module, HEAD ".visible .global .attribute(.managed) .align 4 .u32 v = 3;\n"));
+  unsigned managed, *v = (unsigned *)global("v");
+  OK(cuPointerGetAttribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, ADDRESS(v)));
+  TRUE(managed && *v == 3);
+  OK(cuMemsetD32(ADDRESS(v), 4, 1));
+  EQUAL(*v, 4);
+  OK(cuMemPrefetchAsync(ADDRESS(v), 4, 0, NULL));
+  EQUAL(cuMemPrefetchAsync(plain, 4, 0, NULL), CUDA_ERROR_INVALID_VALUE);
+  EQUAL(cuMemFree(ADDRESS(v)), CUDA_ERROR_INVALID_VALUE);
+  EQUAL(cuMemFreeAsync(ADDRESS(v), NULL), CUDA_ERROR_INVALID_VALUE);
+  OK(cuModuleUnload(module));
+  EQUAL(cuMemsetD32(ADDRESS(v), 4, 1), CUDA_ERROR_INVALID_VALUE);
+}
+
 void linked_modules_call_each_other(void) {
   char caller[] = HEAD
       ".extern .func (.param .b32 r) answer();\n"
