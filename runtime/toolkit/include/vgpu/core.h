@@ -28,6 +28,15 @@ __VGPU_INDEX(__cuda_builtin_blockIdx_t)
 __VGPU_INDEX(__cuda_builtin_blockDim_t)
 __VGPU_INDEX(__cuda_builtin_gridDim_t)
 
+namespace __vgpu {
+  // `vgpu cc` puts a __shared__ variable in one of these if its class has a constructor.
+  template <class _T> union Unconstructed {
+    _T value;
+    __device__ Unconstructed() {}
+    __device__ ~Unconstructed() {}
+  };
+}
+
 // The host pass parses device code too, and must find every function.
 #ifdef __CUDA_ARCH__
 #define __VGPU_ARCH_BETWEEN(low, high) (__CUDA_ARCH__ >= low && __CUDA_ARCH__ <= high)

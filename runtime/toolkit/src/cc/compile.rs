@@ -1,5 +1,6 @@
 //! The passes over one source.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, IsTerminal};
@@ -11,7 +12,7 @@ use tempfile::TempDir;
 
 use super::build::Build;
 use super::options::{Goal, Language};
-use super::{chevrons, device_link, managed, report};
+use super::{chevrons, device_link, managed, report, shared_objects};
 use crate::device::{MANAGED, Ptx, literal, read_source};
 use crate::files::{read_text, scratch, write};
 use crate::{Error, PtxOptions, statics};
@@ -37,7 +38,15 @@ impl Unit<'_> {
         Ok(self.scratch.insert(folder).path().join(name))
     }
 
+    fn copy_of(&mut self, path: &Path) -> Result<Option<PathBuf>, Error> {
+        let index = self.mended.iter().position(|mended| mended == path);
+        index.map(|index| self.file(&index.to_string())).transpose()
+    }
+
     fn replace(&mut self, path: PathBuf, text: Vec<u8>) -> Result<(), Error> {
+        if let Some(copy) = self.copy_of(&path)? {
+            return write(&copy, text);
+        }
         let copy = self.file(&self.mended.len().to_string())?;
         self.options.substitute(&path, &copy);
         self.mended.push(path);
@@ -53,19 +62,29 @@ impl Unit<'_> {
         self.replace(self.source.into(), chevrons::close_up(exposed.clone()).unwrap_or(exposed))
     }
 
-    /// Mends the launches in the files that `diagnostics` blames. False if there are none.
+    /// Mends what only nvcc takes, in the files that `diagnostics` blames. False if there is none.
     fn mend(&mut self, diagnostics: &str) -> Result<bool, Error> {
-        let before = self.mended.len();
+        let mut blamed: BTreeMap<PathBuf, Vec<(usize, usize)>> = BTreeMap::new();
         for line in diagnostics.lines().filter(|line| line.contains("error: ")) {
-            let path = line.split(':').next().and_then(|place| place.rsplit("\x1b[1m").next());
-            let path = PathBuf::from(path.unwrap_or_default());
-            if !self.mended.contains(&path)
-                && let Some(text) = read_source(&path).ok().and_then(chevrons::close_up)
-            {
+            let mut parts = line.split(':');
+            let path = parts.next().and_then(|place| place.rsplit("\x1b[1m").next());
+            let mut number = || parts.next()?.parse().ok();
+            let place = number().zip(number()).filter(|_| line.contains(shared_objects::REFUSAL));
+            blamed.entry(path.unwrap_or_default().into()).or_default().extend(place);
+        }
+        let mut changed = false;
+        for (path, places) in blamed {
+            let current = self.copy_of(&path)?.unwrap_or(path.clone());
+            let Ok(text) = read_source(&current) else { continue };
+            let unconstructed = str::from_utf8(&text)
+                .ok()
+                .and_then(|text| shared_objects::leave_unconstructed(text, &places));
+            if let Some(text) = unconstructed.map(Vec::from).or_else(|| chevrons::close_up(text)) {
                 self.replace(path, text)?;
+                changed = true;
             }
         }
-        Ok(self.mended.len() > before)
+        Ok(changed)
     }
 
     /// Adds the header for texture references if `diagnostics` shows that it is wanted.

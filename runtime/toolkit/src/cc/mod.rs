@@ -9,6 +9,7 @@ mod link;
 mod managed;
 pub(crate) mod options;
 mod report;
+mod shared_objects;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -57,6 +57,21 @@ __global__ void warps(const float2* pairs) {
   IS(__ldg(pairs).y == 2 && __ldcg(pairs).x == 1);
 }
 
+struct Cell { int value = 5; };
+struct Shape { __device__ virtual int sides() = 0; };
+struct Square : Shape { __device__ int sides() override { return 4; } };
+
+// nvcc takes shared objects that have constructors, and does not call those.
+template <int Count> __global__ void objects() {
+  static __shared__ Cell first,
+      rest[Count];
+  [=] { (threadIdx.x ? rest[threadIdx.x - 1] : first).value = threadIdx.x + 10; }();
+  __syncthreads();
+  IS(first.value == 10 && rest[Count - 1].value == Count + 10);
+  Shape* volatile shape = new Square;
+  IS(shape->sides() == 4);
+}
+
 struct Tally {
   int sum, least, lock, ordered, swapped;
   unsigned bits, ring, down;
@@ -83,12 +98,13 @@ int main() {
   integers<<<1, 1>>>(0);
   reals<<<1, 1>>>(0);
   warps<<<1, 64>>>(pairs);
+  objects<40><<<1, 41>>>();
   atomics<<<4, 50>>>(tally);
   int ran = 0, line = 0;
   OK(cudaMemcpyFromSymbol(&ran, checks, sizeof ran));
   OK(cudaMemcpyFromSymbol(&line, wrong_line, sizeof line));
   if (line) printf("FAILED on the device, at line %d\n", line);
-  EXPECT(ran == 33 && !line);
+  EXPECT(ran == 35 && !line);
   Tally t = tally.read()[0];
   EXPECT(t.sum == 400 && t.least == -199 && t.lock == 200 && t.bits == 0xfffff);
   EXPECT(t.ring == 200 % 7 && t.down == 7 - 200 % 7 && t.wide == 199ull << 56);
