@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use vgpu_conformance::{Gpu, Launch, module, on_device};
+use vgpu_conformance::{Gpu, Launch, module, on_cpu, on_device};
 
 const WORDS: &str = ".shared .align 8 .u32 s[256];";
 /// Points `%r31` at the thread's word of `s`.
@@ -188,7 +188,7 @@ fn ordered_accesses_reach_the_host() {
 /// A GPU passes this only if its link to the host has atomics.
 #[test]
 fn the_host_runs_atomics_on_the_same_word() {
-    on_device(|gpu| {
+    on_cpu(|gpu| {
         let ptx = module("", "red.sys.add.u32 [out], 1; red.sys.add.u32 [out+4], 1;");
         let (words, launch) = (gpu.pinned(2), Launch::new(4000, 64));
         gpu.load(&ptx).unwrap().start(launch, words.as_ptr() as u64).unwrap();

@@ -1,6 +1,6 @@
 //! What the lanes of a warp do together.
 
-use vgpu_conformance::{Gpu, Launch, module, on_device};
+use vgpu_conformance::{Gpu, Launch, module, on_cpu, on_device};
 
 /// Checks code that leaves its result in `%r0`, given `7g + 3` in `%r1`.
 #[track_caller]
@@ -138,9 +138,10 @@ fn collectives_leave_out_lanes_that_have_exited_or_never_were() {
 }
 
 /// The classic last warp of a reduction, with no barrier, after a branch that the lanes split on.
+/// Cards since sm_70 do not promise this.
 #[test]
 fn a_warp_is_in_step_at_each_access() {
-    on_device(|gpu| {
+    on_cpu(|gpu| {
         let step = |span: u32| {
             format!(
                 "ld.volatile.shared.u32 %r2, [%r1+{}]; add.u32 %r3, %r3, %r2;
