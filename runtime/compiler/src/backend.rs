@@ -22,8 +22,8 @@ impl Backend {
         let gathers = if variant.tuning.no_gathers { "+prefer-no-gather" } else { "+fast-gather" };
         let (cpu, features) = match variant.isa {
             Isa::Sse42 => ("x86-64-v2", String::new()),
-            Isa::Avx2 => ("x86-64-v3", gathers.into()),
-            Isa::Avx512 => ("x86-64-v4", format!("-prefer-256-bit,{gathers}")),
+            Isa::Avx2 => ("x86-64-v3", format!("+prfchw,{gathers}")),
+            Isa::Avx512 => ("x86-64-v4", format!("+prfchw,-prefer-256-bit,{gathers}")),
         };
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;

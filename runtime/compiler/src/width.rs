@@ -5,7 +5,7 @@ use vgpu_abi::wire::{Isa, Variant};
 
 use crate::analysis::shape::{Scope, Shapes, Structure};
 use crate::emit::may_be_consecutive;
-use crate::ir::{BlockId, Function, Op, Order, Space, Value};
+use crate::ir::{BlockId, Function, Inst, Op, Order, Space, Value};
 use crate::passes::Program;
 use crate::passes::layout::Layout;
 
@@ -13,6 +13,8 @@ pub const WIDEST: u32 = 256;
 /// Independent vectors that keep a core busy, and that hide the latency of a loop of multiply-adds.
 const CHUNKS: u32 = 4;
 const LOOP_CHUNKS: u32 = 8;
+/// Each lane of a gathering loop may walk its own row, and rows compete for the cache's ways.
+const GATHERING_CHUNKS: u32 = 2;
 /// Vector instructions in a region, beyond which more width costs too much time to compile.
 const CODE_BUDGET: u32 = 1000;
 
@@ -77,8 +79,23 @@ fn preferred(f: &Function, structure: &Structure, layout: Layout, isa: Isa) -> u
     let by_size = CODE_BUDGET / (vectors.count() as u32).max(1);
     let by_pressure = 2 * registers / pressure(f, structure, &shapes, &hot).max(1);
     let in_step = deepest > 0 && hot.iter().all(|&block| !shapes.diverges(f, block));
-    let most = if in_step && by_pressure > LOOP_CHUNKS { LOOP_CHUNKS } else { CHUNKS };
-    chunk << by_pressure.min(by_size).clamp(1, most).ilog2()
+    let mut insts = hot.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let gathers = |inst: &Inst| {
+        inst.op.space() == Some(Space::Global) && is_irregular(f, structure, &shapes, inst)
+    };
+    let most = match in_step && by_pressure > LOOP_CHUNKS {
+        _ if deepest > 0 && insts.any(gathers) => GATHERING_CHUNKS,
+        true => LOOP_CHUNKS,
+        false => CHUNKS,
+    };
+    // Outside loops, spills cost less than waiting for one long chain.
+    chunk << if deepest == 0 { by_size } else { by_pressure.min(by_size) }.clamp(1, most).ilog2()
+}
+
+fn is_irregular(f: &Function, structure: &Structure, shapes: &Shapes, inst: &Inst) -> bool {
+    inst.op.space().is_some()
+        && shapes[inst.args[0]].based().is_none()
+        && !may_be_consecutive(f, structure, shapes, inst.args[0])
 }
 
 /// Gathers and scatters cost about as much a lane as scalar accesses, so code that is mostly those
@@ -95,9 +112,7 @@ fn scalar_is_faster(
         let ragged =
             structure.loops.innermost(block).is_some_and(|header| shapes.linear.is_ragged(header));
         for inst in f[block].insts.iter().map(|&value| &f[value]) {
-            let irregular = inst.op.space().is_some()
-                && shapes[inst.args[0]].based().is_none()
-                && !may_be_consecutive(f, structure, shapes, inst.args[0]);
+            let irregular = is_irregular(f, structure, shapes, inst);
             let cost = if irregular { 4 * chunk * f.moved(inst).1 } else { 1 };
             scalar += chunk * if inst.op.space().is_some() { 2 } else { 1 };
             vector += if ragged { 2 * cost } else { cost };

@@ -65,6 +65,9 @@ impl Transfer<'_> {
                 let kept = &self.shapes[inst.args[0]];
                 return self.meet(kept, kept, zeros);
             }
+            Op::Select if same(0) == self.width() && self.constant_lanes(value).is_none() => {
+                return self.meet(&self.shapes[inst.args[1]], &self.shapes[inst.args[2]], zeros);
+            }
             Op::RestoreUniform(_) => self.width(),
             // Another warp may read it later, and see another value.
             op @ Op::Load { .. } if op.is_volatile() => same(0).min(WARP),

@@ -123,6 +123,12 @@ impl<'c> Group<'_, 'c> {
             });
         } else {
             let address = self.lane_addresses(self.indexed(space, inst.args[0]));
+            if space == Space::Global && !self.launch.variant.tuning.no_prefetch {
+                // Locked instructions wait for their lines one by one. Prefetches overlap.
+                let extreme =
+                    matches!(op, Atomic::SMin | Atomic::SMax | Atomic::UMin | Atomic::UMax);
+                self.each_lane(active, 8, |lane| ll.prefetch(address(lane), !extreme));
+            }
             let unroll = if space == Space::Global { 1 } else { 8 };
             self.each_lane(active, unroll, |lane| {
                 record(lane, one(address(lane), &operands(lane)))

@@ -8,7 +8,7 @@ use super::flow::Active;
 use super::llvm::V;
 use super::memory::Move;
 use super::values::Group;
-use crate::ir::{Op, Space, Special, Ty};
+use crate::ir::{Binary, Op, Space, Special, Ty, Value};
 use crate::passes::Program;
 
 const LINE: i64 = 64;
@@ -69,15 +69,34 @@ impl<'c> Group<'_, 'c> {
             return;
         }
         for line in (0..span + size).step_by(LINE as usize) {
-            let address = ll.offset(base, min - based.offset(leader) + line + AHEAD);
-            let [read, everywhere, data] = [0, 3, 1].map(|setting| ll.constant(32, setting));
-            ll.call("prefetch", &[address, read, everywhere, data]);
+            ll.prefetch(ll.offset(base, min - based.offset(leader) + line + AHEAD), false);
+        }
+    }
+
+    /// Scalar code that walks an array in short loops mispredicts their ends, which keeps the
+    /// processor from reading ahead.
+    pub fn prefetch_walk(&self, this: &Move<'c>, address: V<'c>) {
+        let f = self.f;
+        let counts = |mut term: Value| {
+            term = f.as_immediate(term, Binary::Mul).map_or(term, |(index, _)| index);
+            term = if matches!(f[term].op, Op::Convert(_)) { f[term].args[0] } else { term };
+            let steps = |&next: &Value| {
+                f.as_immediate(next, Binary::Add)
+                    .is_some_and(|(from, step)| from == term && step < LINE as u64)
+            };
+            self.structure.incoming[term.index()].iter().any(steps)
+        };
+        let wanted = self.width == 1
+            && this.space == Space::Global
+            && !self.launch.variant.tuning.no_prefetch;
+        if wanted && f.terms(this.address).into_iter().any(counts) && self.is_first_touch(this) {
+            self.ll.prefetch(self.ll.offset(address, AHEAD), false);
         }
     }
 
     /// Whether no earlier access of the region has prefetched for the same lines.
     fn is_first_touch(&self, this: &Move) -> bool {
-        let nearby = self.f.as_immediate(this.address, crate::ir::Binary::Add);
+        let nearby = self.f.as_immediate(this.address, Binary::Add);
         let nearby = nearby.filter(|&(_, offset)| (offset as i64).abs() < LINE);
         let mut first = self.prefetchers.borrow_mut();
         *first.entry(nearby.map_or(this.address, |(rest, _)| rest)).or_insert(this.inst)

@@ -323,6 +323,12 @@ impl<'c> Llvm<'c> {
         store.set_metadata(node, self.context.get_kind_id("nontemporal")).expect("a node");
     }
 
+    pub fn prefetch(&self, address: V<'c>, to_write: bool) {
+        let [purpose, everywhere, data] =
+            [to_write.into(), 3, 1].map(|setting| self.constant(32, setting));
+        self.call("prefetch", &[address, purpose, everywhere, data]);
+    }
+
     /// With `hardware` false, it only stops the optimiser from moving accesses across it.
     pub fn fence(&self, hardware: bool) {
         built(self.builder.build_fence(AtomicOrdering::SequentiallyConsistent, !hardware, ""));

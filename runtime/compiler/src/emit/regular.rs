@@ -164,6 +164,7 @@ impl<'c> Group<'_, 'c> {
                     this.stored.iter().map(|&part| self.any_active(part, first, count, active));
                 self.store_lane(this, address, parts);
             } else {
+                self.prefetch_walk(this, address);
                 let parts = loaded.iter_mut().zip(self.load_lane(this, address));
                 parts.for_each(|(pieces, part)| pieces.push(part));
             }

@@ -1,10 +1,10 @@
 //! What differs between instruction sets: the size of a vector, and the form of a mask.
 
 use inkwell::IntPredicate;
-use inkwell::values::InstructionOpcode;
+use inkwell::values::{BasicValue, InstructionOpcode};
 use vgpu_abi::wire::Isa;
 
-use super::llvm::{Llvm, T, V, lane_count, vector_of};
+use super::llvm::{Llvm, T, V, element_bits, lane_count, vector_of};
 
 /// Without mask registers, a condition is kept as a vector of 0 and -1. LLVM would otherwise pack
 /// and unpack it at every block's edge. A scalar condition is always one bit.
@@ -28,7 +28,18 @@ impl<'c> Masks<'_, 'c> {
     }
 
     pub fn unwrap(self, mask: V<'c>) -> V<'c> {
-        if self.is_wide(mask) { self.ll.compare_to(IntPredicate::SLT, mask, 0) } else { mask }
+        if !self.is_wide(mask) {
+            return mask;
+        }
+        // Within a block, the comparison itself lets LLVM see a minimum or a maximum.
+        let fresh = mask.as_instruction_value().filter(|made| {
+            made.get_opcode() == InstructionOpcode::SExt
+                && made.get_parent() == Some(self.ll.here())
+        });
+        let bits = fresh
+            .and_then(|made| made.get_operand(0)?.value())
+            .filter(|bits| element_bits(*bits) == 1);
+        bits.unwrap_or_else(|| self.ll.compare_to(IntPredicate::SLT, mask, 0))
     }
 
     pub fn select(self, mask: V<'c>, yes: V<'c>, no: V<'c>) -> V<'c> {

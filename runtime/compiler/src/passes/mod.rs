@@ -4,12 +4,14 @@ pub mod check;
 mod cleanup;
 mod confine;
 mod fields;
+mod flatten;
 pub mod layout;
 pub mod loops;
 mod pairs;
 mod pin;
 mod rules;
 mod simplify;
+mod spaces;
 mod spin;
 mod twins;
 
@@ -36,6 +38,10 @@ pub struct Program {
 
 pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
     let dense = Layout::dense(block);
+    simplify(&mut kernel.body, dense.threads());
+    spaces::infer_spaces(&mut kernel.body);
+    // The second round takes branches whose arms held branches.
+    (0..2).for_each(|_| flatten::flatten_branches(&mut kernel.body));
     simplify(&mut kernel.body, dense.threads());
     let order_matters = order_matters(&kernel.body);
     twins::merge_twins(&mut kernel.body);

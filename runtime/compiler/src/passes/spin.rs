@@ -2,24 +2,70 @@
 
 use crate::analysis::loops::Loops;
 use crate::cfg::Cfg;
-use crate::ir::{Atomic, BlockId, Function, Op, Space, Ty, Value};
+use crate::ir::{Atomic, Binary, BlockId, Compare, Cursor, Edge, End, Function};
+use crate::ir::{Op, Space, Ty, Value};
+
+/// Iterations of a searching loop between yields.
+const PATIENCE: u64 = 32;
 
 fn observes_others(op: Op) -> bool {
     matches!(op, Op::Atomic(..)) || matches!(op, Op::Load { .. }) && op.is_volatile()
 }
 
-/// For a canonical function.
+/// For a canonical function. If anything yields, only the free schedule can take it afterwards.
 pub fn yield_in_spin_loops(f: &mut Function) {
     if !f.placed().any(|inst| observes_others(inst.op)) {
         return;
     }
     let loops = Loops::new(f, &Cfg::new(f));
     let (cfg, incoming) = (Cfg::new(f), f.incoming());
+    let mut searching = Vec::new();
     for header in loops.headers() {
-        if may_spin(f, &cfg, &loops, &incoming, header) {
+        if !may_spin(f, &cfg, &loops, &incoming, header) {
+            continue;
+        } else if searches(f, &loops, header) {
+            searching.push(header);
+        } else {
             f.append(loops.latch(header), Op::Yield, Ty::I1, &[]);
         }
     }
+    for &header in &searching {
+        yield_seldom(f, header, loops.latch(header), cfg.idom(header));
+    }
+}
+
+/// Whether each iteration looks somewhere else, as a probe of a hash table does.
+fn searches(f: &Function, loops: &Loops, header: BlockId) -> bool {
+    let mut moving: rustc_hash::FxHashSet<Value> = f[header].params.iter().copied().collect();
+    loops.blocks(header).iter().flat_map(|&block| &f[block].insts).all(|&value| {
+        let inst = &f[value];
+        if inst.op.is_pure() && inst.args.iter().any(|arg| moving.contains(arg)) {
+            moving.insert(value);
+        }
+        let polled =
+            matches!(inst.op, Op::Atomic(_, Atomic::CompareSwap | Atomic::Swap) | Op::Load { .. });
+        !(polled && observes_others(inst.op)) || moving.contains(&inst.args[0])
+    })
+}
+
+/// Such a loop seldom waits, though it may. So it runs inside another, which alone yields.
+fn yield_seldom(f: &mut Function, header: BlockId, latch: BlockId, preheader: BlockId) {
+    let (outer, pause) = (f.add_block(), f.add_block());
+    let types: Vec<Ty> = f[header].params.iter().map(|&param| f[param].ty).collect();
+    let mut args: Vec<Value> = types.into_iter().map(|ty| f.add_param(outer, ty)).collect();
+    args.push(Cursor::new(f, outer).constant(Ty::I32, PATIENCE));
+    f[outer].end = End::Jump(Edge { to: header, args });
+    f[preheader].end.edges_mut()[0].to = outer;
+
+    let left = f.add_param(header, Ty::I32);
+    let mut again = f[latch].end.edges()[0].clone();
+    f.append(pause, Op::Yield, Ty::I1, &[]);
+    f[pause].end = End::Jump(Edge { to: outer, ..again.clone() });
+    let mut cursor = Cursor::new(f, latch);
+    let left = cursor.immediate(Binary::Sub, left, 1);
+    let patient = cursor.compare(Compare::Ne, left, 0);
+    again.args.push(left);
+    f[latch].end = End::Branch(patient, [again, Edge::to(pause)]);
 }
 
 /// For a function whose cycles are not all loops.
