@@ -209,3 +209,110 @@ def kernel_density(rng: Generator) -> Case:
     want = np.log(np.exp(-4 * (points[:, None] - centres) ** 2).sum(axis=1))
     args = [Buffer(points), Buffer(centres), output(want, atol=1e-11)]
     return [Launch((blocks(n, 256),), (256,), [n, count, *args])]
+
+
+def hash_insert(rng: Generator) -> Case:
+    n, slots = 1_000_000, 1 << 21
+    keys = rng.integers(1, 2**32, n, np.uint32)
+    empty = np.zeros(slots, np.uint32)
+    # Where a key lands depends on the order of insertion.
+    table = Buffer(empty, empty, outliers=1.0)
+    distinct = np.bincount(np.unique(keys) & 0xFFFF, minlength=1 << 16).astype(np.int32)
+    counts = Buffer(np.zeros_like(distinct), distinct)
+    return [Launch((blocks(n, 256),), (256,), [n, slots - 1, Buffer(keys), table, counts])]
+
+
+def pooling(rng: Generator) -> Case:
+    planes, height, width = 256, 113, 227
+    a = uniform(rng, (planes, height, width))
+    windows = np.lib.stride_tricks.sliding_window_view(a, (3, 3), (1, 2))[:, ::2, ::2]
+    want = windows.max(axis=(3, 4))
+    sizes = [want.size, height, width, *want.shape[1:]]
+    return [Launch((512,), (256,), [*sizes, Buffer(a), output(want)])]
+
+
+def flat_stencil(rng: Generator) -> Case:
+    height, width = 2001, 2999
+    a = uniform(rng, (height, width))
+    p = np.pad(a, 1)
+    want = 0.25 * (p[1:-1, :-2] + p[1:-1, 2:] + p[:-2, 1:-1] + p[2:, 1:-1])
+    return [
+        Launch((blocks(a.size, 256),), (256,), [width, height, Buffer(a), output(want, atol=1e-6)])
+    ]
+
+
+def nearest(rng: Generator) -> Case:
+    n, count = 10_000, 1000
+    queries, points = uniform(rng, (n, 2)), uniform(rng, (count, 2))
+    distances = ((queries[:, None] - points) ** 2).sum(axis=2)
+    want = output(np.partition(distances, 7, axis=1)[:, 7].copy(), rtol=1e-4)
+    return [Launch((blocks(n, 128),), (128,), [n, count, Buffer(queries), Buffer(points), want])]
+
+
+def splitmix(rng: Generator) -> Case:
+    n, rounds, prime = 500_000, 32, 1_000_003
+    seeds = rng.integers(0, 2**32, n, np.uint32)
+    z = seeds.astype(np.uint64)
+    for _ in range(rounds):
+        z += 0x9E3779B97F4A7C15
+        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9
+        z = (z ^ z >> 27) * 0x94D049BB133111EB
+        z ^= z >> 31
+    want = output((z % prime).astype(np.uint32))
+    return [Launch((blocks(n, 256),), (256,), [n, rounds, prime, Buffer(seeds), want])]
+
+
+def crc(rng: Generator) -> Case:
+    n, length = 300_000, 61
+    data = rng.integers(0, 256, (n, length), np.uint8)
+    table: Array = np.arange(256, dtype=np.uint32)
+    for _ in range(8):
+        table = table >> 1 ^ (table & 1) * 0xEDB88320
+    want: Array = np.full(n, 0xFFFFFFFF, np.uint32)
+    for column in data.T:
+        want = table[(want ^ column) & 255] ^ want >> 8
+    return [
+        Launch((blocks(n, 128),), (128,), [n, length, Buffer(table), Buffer(data), output(~want)])
+    ]
+
+
+def in_degrees(rng: Generator) -> Case:
+    n, vertices = 3_000_000, 500_000
+    targets = rng.integers(0, vertices, n, np.int32)
+    want = np.bincount(targets, minlength=vertices).astype(np.int32)
+    return [Launch((256,), (256,), [n, Buffer(targets), Buffer(np.zeros_like(want), want)])]
+
+
+def scale4(rng: Generator) -> Case:
+    x = uniform(rng, (3_000_001, 4))
+    want = output(np.maximum(1.5 * x + 0.25, 0), atol=1e-6)
+    return [Launch((160,), (256,), [len(x), 1.5, 0.25, Buffer(x), want])]
+
+
+def stride_sum(rng: Generator) -> Case:
+    x = uniform(rng, (2000, 32 * 256))
+    want = output((x * x).sum(axis=0), rtol=1e-4)
+    return [Launch((32,), (256,), [x.size, Buffer(x), want])]
+
+
+def gemv_rows(rng: Generator) -> Case:
+    rows, cols = 4096, 4096
+    a, x = uniform(rng, (rows, cols)), uniform(rng, cols)
+    y = Buffer(np.zeros(rows, np.float32), a @ x, atol=1e-3)
+    return [Launch((rows // 64,), (64,), [rows, cols, Buffer(a), Buffer(x), y])]
+
+
+def collatz(_: Generator) -> Case:
+    n = 200_000
+    x, steps = np.arange(1, n + 1, dtype=np.uint64), np.zeros(n, np.int32)
+    while (going := x != 1).any():
+        x = np.where(going, np.where(x & 1, 3 * x + 1, x >> 1), x)
+        steps += going
+    return [Launch((blocks(n, 256),), (256,), [n, output(steps)])]
+
+
+def flip(rng: Generator) -> Case:
+    rows, cols = 2500, 3001
+    a = uniform(rng, (rows, cols))
+    grid = (blocks(cols, 16), blocks(rows, 16))
+    return [Launch(grid, (16, 16), [rows, cols, Buffer(a), output(a.T.copy())])]

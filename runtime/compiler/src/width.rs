@@ -10,9 +10,10 @@ use crate::passes::Program;
 use crate::passes::layout::Layout;
 
 pub const WIDEST: u32 = 256;
-/// Independent vectors that keep a core busy, and that hide the latency of a loop of multiply-adds.
+/// Independent vectors that keep a core busy, and that hide the latency of a chain of multiply-adds.
 const CHUNKS: u32 = 4;
-const LOOP_CHUNKS: u32 = 8;
+const CHAIN_CHUNKS: u32 = 8;
+const LONG_CHAIN: usize = 8;
 /// Each lane of a gathering loop may walk its own row, and rows compete for the cache's ways.
 const GATHERING_CHUNKS: u32 = 2;
 /// Vector instructions in a region, beyond which more width costs too much time to compile.
@@ -78,14 +79,17 @@ fn preferred(f: &Function, structure: &Structure, layout: Layout, isa: Isa) -> u
         f.blocks.iter().flat_map(|block| &block.insts).filter(|&&v| shapes[v].based().is_none());
     let by_size = CODE_BUDGET / (vectors.count() as u32).max(1);
     let by_pressure = 2 * registers / pressure(f, structure, &shapes, &hot).max(1);
-    let in_step = deepest > 0 && hot.iter().all(|&block| !shapes.diverges(f, block));
-    let mut insts = hot.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let insts = || hot.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let chained = insts().filter(|inst| inst.op == Op::Fma && f[inst.args[2]].op == Op::Fma);
+    // An outer loop's values would be spilled at each of its iterations.
+    let waits = (deepest == 1 || deepest == 0 && chained.count() >= LONG_CHAIN)
+        && hot.iter().all(|&block| !shapes.diverges(f, block));
     let gathers = |inst: &Inst| {
         inst.op.space() == Some(Space::Global) && is_irregular(f, structure, &shapes, inst)
     };
-    let most = match in_step && by_pressure > LOOP_CHUNKS {
-        _ if deepest > 0 && insts.any(gathers) => GATHERING_CHUNKS,
-        true => LOOP_CHUNKS,
+    let most = match waits && by_pressure > CHAIN_CHUNKS {
+        _ if deepest > 0 && insts().any(gathers) => GATHERING_CHUNKS,
+        true => CHAIN_CHUNKS,
         false => CHUNKS,
     };
     // Outside loops, spills cost less than waiting for one long chain.

@@ -47,6 +47,13 @@ fn updated<'c>(ll: &Llvm<'c>, op: Atomic, ty: Ty, old: V<'c>, operands: &[V<'c>]
     }
 }
 
+/// Returns the old word, and whether it was the expected one.
+fn compare_swap<'c>(ll: &Llvm<'c>, address: V<'c>, expected: V<'c>, new: V<'c>) -> [V<'c>; 2] {
+    let address = address.into_pointer_value();
+    let outcome = built(ll.builder.build_cmpxchg(address, expected, new, ORDER, ORDER));
+    [0, 1].map(|index| built(ll.builder.build_extract_value(outcome, index, "")))
+}
+
 /// Replaces the word at `address` with `update(old)`, and returns the old word.
 fn modify<'c>(
     ll: &Llvm<'c>,
@@ -66,9 +73,7 @@ fn modify<'c>(
     // A maximum that is not beaten needs no lock.
     ll.branch(ll.compare(I::EQ, new, old), done, swap, None);
     ll.place(swap);
-    let outcome =
-        built(ll.builder.build_cmpxchg(address.into_pointer_value(), old, new, ORDER, ORDER));
-    ll.branch(built(ll.builder.build_extract_value(outcome, 1, "")), done, retry, Some(true));
+    ll.branch(compare_swap(ll, address, old, new)[1], done, retry, Some(true));
     ll.place(done);
     ll.fence(false);
     old
@@ -84,6 +89,12 @@ impl<'c> Group<'_, 'c> {
                     (address.into_pointer_value(), operands[0].into_int_value());
                 built(ll.builder.build_atomicrmw(AtomicRMWBinOp::Add, address, operand, ORDER))
                     .into()
+            }
+            // Lanes that poll one word look before they lock. Those with their own mostly succeed.
+            Atomic::CompareSwap
+                if space == Space::Global && !self.shapes.is_uniform(inst.args[0]) =>
+            {
+                compare_swap(ll, address, operands[0], operands[1])[0]
             }
             _ => modify(ll, space, ty, address, |old| updated(ll, op, inst.ty, old, operands)),
         };

@@ -92,6 +92,7 @@ pub fn split_counters(f: &mut Function, threads: u32) {
     let known = f.insts.len();
     for header in structure.loops.headers() {
         let (before, latch) = (structure.cfg.idom(header), structure.loops.latch(header));
+        let mut counters: FxHashMap<(Ty, Vec<Value>), Value> = FxHashMap::default();
         for (index, param) in f[header].params.clone().into_iter().enumerate() {
             let [start, next] = [before, latch].map(|block| f[block].end.edges()[0].args[index]);
             let mut steps = f.terms(next);
@@ -104,14 +105,17 @@ pub fn split_counters(f: &mut Function, threads: u32) {
                 continue;
             }
             let ty = f[param].ty;
-            let counter = f.make(Op::Param, ty, &[]);
-            f[header].params[index] = counter;
+            let own = f.make(Op::Param, ty, &[]);
+            // Those that step alike share one, and the others' parameters are left unused.
+            let counter = *counters.entry((ty, steps.clone())).or_insert(own);
+            f[header].params[index] = own;
             f[param] = Inst { op: Op::Binary(Binary::Add), ty, args: [start, counter][..].into() };
             f[header].insts.insert(0, param);
             let zero = Cursor::new(f, before).constant(ty, 0);
-            let mut cursor = Cursor::new(f, latch);
-            let next =
-                steps.iter().fold(counter, |sum, &step| cursor.binary(Binary::Add, sum, step));
+            // Stepping before the exit test leaves the loop with one branch.
+            let at_hand = steps.iter().all(|&step| f[step].op.is_leaf());
+            let mut cursor = Cursor::new(f, if at_hand { header } else { latch });
+            let next = steps.iter().fold(own, |sum, &step| cursor.binary(Binary::Add, sum, step));
             f[before].end.edges_mut()[0].args[index] = zero;
             f[latch].end.edges_mut()[0].args[index] = next;
         }
