@@ -13,6 +13,7 @@ export CARGO_TARGET_DIR
 RELEASE := target/release
 PYTHON_TOOLS := .tools/python/bin
 PUT := scripts/put
+YARDSTICK = micromamba run --prefix $(CURDIR)/.tools/yardstick python bench/yardstick/bench.py $(BENCH_FLAGS)
 
 # Cargo picks features from the packages that are selected, and from their dev-dependencies once an
 # example is. Selecting them all lets every part and the tests share one build of each dependency.
@@ -53,14 +54,20 @@ pack: dist/vgpu-image.tar ## Bring the image up to date with dist/ as it stands
 dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f 2>/dev/null) | setup-image
 	scripts/image $@
 
-bench: dist-cli dist-compiler dist-driver dist-headers setup-bench ## Measure every published figure
-	micromamba run --prefix $(CURDIR)/.tools/yardstick python bench/yardstick/bench.py --dist dist $(BENCH_FLAGS)
+bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory ## Measure every published figure
+
+bench-yardstick: dist-cli dist-compiler dist-driver dist-headers setup-bench
+	mkdir -p out
+	$(YARDSTICK) --chart out/yardstick.svg
+	$(YARDSTICK) --chart out/further.svg --kernels bench/yardstick/further
+
+bench-%: dist
+	bench/$*/run
 
 clean: ## Delete what was built, and keep the tools
 	rm -rf target dist out
 
-# One part of dist/: dist-cli, dist-compiler, dist-driver, dist-cudart, dist-nvrtc, dist-headers, dist-operator
-# or dist-plugin.
+# One part of dist/: docs/building.md lists them.
 dist-%: build-% put-% ;
 
 setup-%:
@@ -76,7 +83,7 @@ build-operator: setup-build
 	$(BUILD) --bin vgpu-operator
 build-plugin: setup-build
 	$(BUILD) --bin vgpu-device-plugin
-# Cargo cannot name one library of a workspace, so these two pick their own features.
+# Cargo cannot name one library of a workspace, so these pick their own features.
 build-driver: setup-build
 	cargo build --release --package vgpu-driver
 build-gate: setup-build
