@@ -168,8 +168,7 @@ impl Toolkit {
                 result => return result,
             }
         }
-        let best = failures.into_iter().rev().min_by_key(|text| text.matches("error: ").count());
-        Err(Error::Compile { diagnostics: best.unwrap_or_default() })
+        Err(Error::with_fewest(failures.into_iter().rev()))
     }
 
     fn run_clang(

@@ -26,6 +26,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// The first of the diagnostics that have the fewest errors.
+    pub(crate) fn with_fewest(diagnostics: impl IntoIterator<Item = String>) -> Self {
+        let best = diagnostics.into_iter().min_by_key(|text| text.matches("error: ").count());
+        Self::Compile { diagnostics: best.unwrap_or_default() }
+    }
+
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.to_owned(), source }
     }

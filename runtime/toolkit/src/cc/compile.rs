@@ -1,6 +1,5 @@
 //! The passes over one source.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, IsTerminal};
@@ -12,7 +11,7 @@ use tempfile::TempDir;
 
 use super::build::Build;
 use super::options::{Goal, Language};
-use super::{chevrons, device_link, managed, report, shared_objects};
+use super::{chevrons, device_link, managed, report, shared_objects, slips};
 use crate::device::{MANAGED, Ptx, literal, read_source};
 use crate::files::{read_text, scratch, write};
 use crate::{Error, PtxOptions, statics};
@@ -20,6 +19,9 @@ use crate::{Error, PtxOptions, statics};
 /// Host flags that change what a source means, and so apply to the device pass too.
 const SHARED_FLAGS: &str =
     "-D -U -I -funsigned-char -fsigned-char -fshort- -fpack-struct -fms-extensions -fwrapv";
+
+/// How often a source is mended and tried again. clang stops at 20 errors each time.
+const MAX_ROUNDS: usize = 32;
 
 /// A CUDA source on its way through both passes.
 struct Unit<'a> {
@@ -62,24 +64,22 @@ impl Unit<'_> {
         self.replace(self.source.into(), chevrons::close_up(exposed.clone()).unwrap_or(exposed))
     }
 
-    /// Mends what only nvcc takes, in the files that `diagnostics` blames. False if there is none.
-    fn mend(&mut self, diagnostics: &str) -> Result<bool, Error> {
-        let mut blamed: BTreeMap<PathBuf, Vec<(usize, usize)>> = BTreeMap::new();
-        for line in diagnostics.lines().filter(|line| line.contains("error: ")) {
-            let mut parts = line.split(':');
-            let path = parts.next().and_then(|place| place.rsplit("\x1b[1m").next());
-            let mut number = || parts.next()?.parse().ok();
-            let place = number().zip(number()).filter(|_| line.contains(shared_objects::REFUSAL));
-            blamed.entry(path.unwrap_or_default().into()).or_default().extend(place);
-        }
+    /// Mends what only nvcc takes, in the files that `diagnostics` blames, but for the system's and
+    /// those in `include`. False if there is none. Any change moves columns, so each file gets one kind.
+    fn mend(&mut self, diagnostics: &str, include: &Path) -> Result<bool, Error> {
         let mut changed = false;
-        for (path, places) in blamed {
+        for (path, complaints) in slips::complaints(diagnostics) {
+            let theirs = [include, Path::new("/usr/include"), Path::new("/usr/lib")];
             let current = self.copy_of(&path)?.unwrap_or(path.clone());
-            let Ok(text) = read_source(&current) else { continue };
-            let unconstructed = str::from_utf8(&text)
-                .ok()
-                .and_then(|text| shared_objects::leave_unconstructed(text, &places));
-            if let Some(text) = unconstructed.map(Vec::from).or_else(|| chevrons::close_up(text)) {
+            let Ok(bytes) = read_source(&current) else { continue };
+            let shared = complaints.iter().filter(|c| c.error.contains(shared_objects::REFUSAL));
+            let places: Vec<_> = shared.map(|c| (c.line, c.column)).collect();
+            let edited = str::from_utf8(&bytes).ok().and_then(|text| {
+                let is_users = !theirs.iter().any(|folder| path.starts_with(folder));
+                shared_objects::leave_unconstructed(text, &places)
+                    .or_else(|| slips::mend(text, &complaints).filter(|_| is_users))
+            });
+            if let Some(text) = edited.map(Vec::from).or_else(|| chevrons::close_up(bytes)) {
                 self.replace(path, text)?;
                 changed = true;
             }
@@ -120,19 +120,27 @@ impl Build {
         for flag in &self.options.host_flags {
             if flag.len() > 2 && SHARED_FLAGS.split(' ').any(|start| flag.starts_with(start)) {
                 flags.push(flag.into());
-            } else if flag == "-fopenmp" {
+            } else if flag == "-fopenmp" || flag.starts_with("-fopenmp=") {
                 flags.push("-D_OPENMP=202011".into());
             }
         }
-        loop {
+        let mut failures = Vec::new();
+        while failures.len() < MAX_ROUNDS {
             let mut options = unit.options.clone();
             options.clang_flags.extend_from_slice(&flags);
-            match self.toolkit.compile_file(unit.source, &options) {
-                Err(Error::Compile { diagnostics })
-                    if unit.add_texture_references(&diagnostics) || unit.mend(&diagnostics)? => {}
+            let diagnostics = match self.toolkit.compile_file(unit.source, &options) {
+                Err(Error::Compile { diagnostics }) => diagnostics,
                 result => return result,
+            };
+            let again = unit.add_texture_references(&diagnostics)
+                || unit.mend(&diagnostics, &self.toolkit.include())?;
+            failures.push(diagnostics);
+            if !again {
+                break;
             }
         }
+        // A change that cured nothing should not show in the message.
+        Err(Error::with_fewest(failures))
     }
 
     /// The device pass, where no host pass follows to print warnings and list dependencies.

@@ -10,6 +10,7 @@ mod managed;
 pub(crate) mod options;
 mod report;
 mod shared_objects;
+mod slips;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

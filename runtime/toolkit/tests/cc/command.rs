@@ -112,6 +112,13 @@ fn what_nvcc_takes_is_taken() {
 }
 
 #[test]
+fn a_mend_that_cures_nothing_is_not_shown() {
+    let shop = Workshop::with(&[("a.cu", "struct A { int f(); };\nint A::f(int) { return 1; }")]);
+    let error = shop.refused("-ptx a.cu");
+    assert!(error.starts_with("a.cu:2:8: error: out-of-line") && !error.contains("__device__"));
+}
+
+#[test]
 fn mistakes_are_named_and_lose_nothing() {
     let source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(3); }\n";
     let shop = Workshop::with(&[("a.cu", source), ("notes.txt", "@notes.txt")]);

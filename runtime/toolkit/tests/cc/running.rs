@@ -29,6 +29,7 @@ programs! {
     memory "-std=c++20",
     nested "-std=c++11 -rdc=true",
     short_floats "-std=c++11 -arch=sm_80",
+    slips "-O1",
     streams "--default-stream per-thread",
     texture_references "-std=c++11",
     textures "-std=c++11",
