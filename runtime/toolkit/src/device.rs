@@ -186,6 +186,8 @@ impl Toolkit {
         clang.args(["-mllvm", "-unroll-runtime=false"]);
         // Inline, since the device has no compiler-rt to call.
         clang.arg("-fcomplex-arithmetic=improved");
+        // Lanes pass unset values to shuffles. clang would conclude that every lane has set one.
+        clang.args(["-Xclang", "-no-enable-noundef-analysis"]);
         // The maths library turns fusion off where it tracks rounding errors.
         clang.arg(if options.fmad {
             "-ffp-contract=fast-honor-pragmas"

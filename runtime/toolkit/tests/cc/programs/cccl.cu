@@ -9,6 +9,11 @@
 
 #include "check.h"
 
+// Names from the releases that come with CUDA 12.
+struct Twice : thrust::unary_function<int, int> {};
+static_assert(sizeof(Twice::result_type) == 4 && thrust::identity<int>()(3) == 3, "");
+static_assert(cub::Sum()(1, 2) == 3 && cub::Max()(1, 2) == 2, "");
+
 int main() {
   std::vector<unsigned> values(100003);
   std::generate(values.begin(), values.end(), std::mt19937(1));

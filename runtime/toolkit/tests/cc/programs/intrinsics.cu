@@ -54,6 +54,14 @@ __global__ void warps(const float2* pairs) {
   IS(__ballot_sync(all, lane % 2) == 0xaaaaaaaa && __any_sync(all, lane == 9) && !__all_sync(all, lane));
   IS(__match_any_sync(all, lane / 4) == 15u << lane / 4 * 4);
   IS(__syncthreads_count(lane < 5) == 10 && __syncthreads_or(!lane) && !__syncthreads_and(lane));
+  __shared__ int tickets;
+  int ticket;
+  tickets = 0;
+  __syncthreads();
+  if (lane == 0) ticket = atomicAdd(&tickets, 1);
+  IS(__shfl_sync(all, ticket, 0) < 2);
+  __syncthreads();
+  IS(tickets == 2);
   IS(__ldg(pairs).y == 2 && __ldcg(pairs).x == 1);
 }
 
@@ -104,7 +112,7 @@ int main() {
   OK(cudaMemcpyFromSymbol(&ran, checks, sizeof ran));
   OK(cudaMemcpyFromSymbol(&line, wrong_line, sizeof line));
   if (line) printf("FAILED on the device, at line %d\n", line);
-  EXPECT(ran == 35 && !line);
+  EXPECT(ran == 37 && !line);
   Tally t = tally.read()[0];
   EXPECT(t.sum == 400 && t.least == -199 && t.lock == 200 && t.bits == 0xfffff);
   EXPECT(t.ring == 200 % 7 && t.down == 7 - 200 % 7 && t.wide == 199ull << 56);
