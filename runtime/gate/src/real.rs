@@ -120,7 +120,7 @@ pub fn is_capturing(stream: Handle) -> bool {
     }
 }
 
-/// Keeps `body`'s calls from spoiling a capture that is under way in any thread.
+/// Keeps `body`'s calls from spoiling a capture that any thread has begun, or begins meanwhile.
 pub fn relaxed<T>(body: impl FnOnce() -> T) -> T {
     const RELAXED: c_uint = 2;
     let mut mode = RELAXED;

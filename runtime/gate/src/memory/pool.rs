@@ -211,7 +211,7 @@ impl Slice {
 
     fn with_pool<T>(&self, id: Id, card: &'static Card, body: impl FnOnce(&mut Pool) -> T) -> T {
         let mut pools = lock(&self.memory.pools);
-        self.beside_captures(|| body(pools.known.entry(id).or_insert(Pool::new(card))))
+        real::relaxed(|| body(pools.known.entry(id).or_insert(Pool::new(card))))
     }
 
     /// Makes every pool give back what it is not using.
@@ -240,6 +240,6 @@ impl Slice {
     fn each_pool(&self, mut visit: impl FnMut(Id, &mut Pool)) {
         let mut pools = lock(&self.memory.pools);
         pools.known.retain(|_, pool| !pool.destroyed || pool.charged > 0);
-        self.beside_captures(|| pools.known.iter_mut().for_each(|(id, pool)| visit(*id, pool)));
+        real::relaxed(|| pools.known.iter_mut().for_each(|(id, pool)| visit(*id, pool)));
     }
 }

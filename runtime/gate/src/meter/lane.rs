@@ -15,7 +15,7 @@ use crate::{Handle, Result, lock};
 
 /// Batches of launches are sized to take about this long.
 const BATCH_TIME: std::ops::Range<Duration> = Duration::from_millis(3)..Duration::from_millis(12);
-const LARGEST_BATCH: u32 = 128;
+const LARGEST_BATCH: u32 = 256;
 
 pub struct Lane {
     pub stream: Handle,
@@ -30,9 +30,11 @@ pub struct Lane {
     batches: Mutex<Batches>,
 }
 
+#[derive(Default)]
 struct Batches {
     size: u32,
     began: Option<Instant>,
+    took: Duration,
     /// The ends of the last two, the older first.
     ends: [Event; 2],
 }
@@ -40,7 +42,7 @@ struct Batches {
 impl Lane {
     pub fn new(stream: Handle, context: Handle, owner: Owner, card: &'static Card) -> Self {
         let (pending, tail, left_in_batch) = Default::default();
-        let batches = Mutex::new(Batches { size: 1, began: None, ends: Default::default() });
+        let batches = Mutex::new(Batches { size: 1, ..Batches::default() });
         Self { stream, context, owner, card, pending, tail, left_in_batch, batches }
     }
 
@@ -57,7 +59,7 @@ impl Lane {
     #[inline]
     pub fn pace(&self) {
         if self.left_in_batch.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).is_err() {
-            self.start_batch();
+            real::relaxed(|| self.start_batch());
         }
     }
 
@@ -67,11 +69,15 @@ impl Lane {
         batches.ends.swap(0, 1);
         _ = batches.ends[1].record(self);
         let arrived = Instant::now();
+        // The card has the newer batch in hand, so being late by a part of one costs nothing.
+        let nap = (batches.took / 4).clamp(Duration::from_micros(50), Duration::from_millis(1));
         while batches.ends[0].query() == Err(CUDA_ERROR_NOT_READY) && arrived.elapsed() < PATIENCE {
-            sleep(Duration::from_micros(50).max(arrived.elapsed() / 16));
+            sleep(nap);
         }
         let timed = batches.began.replace(Instant::now()).filter(|_| batches.ends[0].0 != 0);
-        batches.size = match timed.map(|began| began.elapsed()) {
+        let took = timed.map(|began| began.elapsed());
+        batches.took = took.unwrap_or_default();
+        batches.size = match took {
             Some(time) if time < BATCH_TIME.start => (batches.size * 2).min(LARGEST_BATCH),
             Some(time) if time > BATCH_TIME.end => (batches.size / 2).max(1),
             _ => batches.size,
@@ -88,7 +94,8 @@ impl Event {
     fn record(&mut self, lane: &Lane) -> Result {
         real::in_context(lane.context, || {
             if self.0 == 0 {
-                self.0 = get(|event| real::cuEventCreate(event, CU_EVENT_DISABLE_TIMING.0))?;
+                let create = || get(|event| real::cuEventCreate(event, CU_EVENT_DISABLE_TIMING.0));
+                self.0 = real::relaxed(create)?;
             }
             real::cuEventRecord(self.0, lane.stream)
         })

@@ -45,6 +45,11 @@ impl Meter {
         self.lanes.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 
+    fn has_pending(&self) -> bool {
+        let lanes = self.lanes.read().unwrap_or_else(PoisonError::into_inner);
+        lanes.values().any(|lane| lane.pending.load(SeqCst))
+    }
+
     fn change_lanes<T>(&self, change: impl FnOnce(&mut BTreeMap<LaneKey, Arc<Lane>>) -> T) -> T {
         change(&mut self.lanes.write().unwrap_or_else(PoisonError::into_inner))
     }
@@ -58,13 +63,13 @@ impl Slice {
         let (false, Ok(lane)) = (self.captures(stream), self.lane(stream)) else { return call() };
         self.wake_meter();
         if lane.card.clock.is_limited() {
-            self.beside_captures(|| lane.pace());
+            lane.pace();
             lane.card.clock.wait_for_credit();
         }
         call()?;
         lane.card.account.launched();
         if stream == CU_STREAM_PER_THREAD || self.meter.has_captures() {
-            self.beside_captures(|| lane.record_tail());
+            lane.record_tail();
         }
         lane.pending.store(true, SeqCst);
         self.wake_meter();
@@ -100,12 +105,6 @@ impl Slice {
     #[inline]
     pub fn captures(&self, stream: Handle) -> bool {
         self.meter.has_captures() && real::is_capturing(stream)
-    }
-
-    /// Runs the gate's own calls so that they spoil no capture.
-    #[inline]
-    pub fn beside_captures<T>(&self, body: impl FnOnce() -> T) -> T {
-        if self.meter.has_captures() { real::relaxed(body) } else { body() }
     }
 
     /// Any stream may join a capture, and a query would then spoil it. So until the last capture
@@ -144,7 +143,7 @@ impl Slice {
         let lane = self.meter.change_lanes(|lanes| lanes.remove(&(stream, 0, 0)));
         if let Some(lane) = lane.filter(|lane| lane.pending.load(SeqCst) && !self.captures(stream))
         {
-            self.beside_captures(|| lane.record_tail());
+            lane.record_tail();
             watch.retired.push(lane);
         }
     }

@@ -64,6 +64,7 @@ impl Slice {
     }
 
     fn run(&self) {
+        ask_to_wake_promptly();
         loop {
             lock(&self.meter.watch).sampled = Some(Instant::now());
             let (mut worked, mut settled) = (Instant::now(), Instant::now());
@@ -81,7 +82,7 @@ impl Slice {
             }
             self.meter.awake.store(false, SeqCst);
             while !self.meter.awake.load(SeqCst) {
-                if self.meter.lanes().iter().any(|lane| lane.pending.load(SeqCst)) {
+                if self.meter.has_pending() {
                     self.meter.awake.store(true, SeqCst);
                 } else if self.has_idle_pool_memory() {
                     thread::park_timeout(LINGER);
@@ -126,7 +127,7 @@ impl Slice {
                 _ => {}
             }
         };
-        self.beside_captures(|| {
+        real::relaxed(|| {
             retired.iter().for_each(|lane| look_at(lane, true));
             retired.retain(|lane| lane.pending.load(SeqCst));
             for lane in self.meter.lanes() {
@@ -143,4 +144,19 @@ impl Slice {
 /// The errors with which a kernel poisons its context.
 fn is_fault(code: CUresult) -> bool {
     matches!(code.0, 700 | 702 | 710 | 714..=719)
+}
+
+/// A program spins while it waits for the card. If that delayed the samples, they would fall in idle
+/// moments. Linux 6.12 lets a thread with a short time slice interrupt others, as any sleeper did
+/// before 6.6. It needs no privilege, and older kernels ignore it.
+fn ask_to_wake_promptly() {
+    // SAFETY: zeros are a valid `sched_attr`, and both calls are given its size.
+    unsafe {
+        let mut attributes: libc::sched_attr = std::mem::zeroed();
+        let size = size_of_val(&attributes);
+        if libc::syscall(libc::SYS_sched_getattr, 0, &mut attributes, size, 0) == 0 {
+            attributes.sched_runtime = 100_000;
+            libc::syscall(libc::SYS_sched_setattr, 0, &attributes, 0);
+        }
+    }
 }

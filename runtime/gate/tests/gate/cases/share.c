@@ -10,6 +10,7 @@ static double setting(const char *name, double otherwise) {
 
 // Keeps the device busy with KERNEL(STEPS) for DURATION seconds, starting at the time START, and prints the
 // kernels that ended each second. WAY says how they are launched. It waits after each WAIT of them.
+// With CPU_TIME it prints the seconds of CPU that it used each second, which is a CPU's "card time".
 void tenant(void) {
   const char *way = getenv("WAY");
   unsigned steps = setting("STEPS", 1000), blocks = setting("BLOCKS", 1), wait = setting("WAIT", 1e9);
@@ -37,6 +38,7 @@ void tenant(void) {
 
   while (now() < setting("START", 0)) usleep(1000);
   double began = now(), end = began + setting("DURATION", 1);
+  clock_t used = clock();
   long launches = 0;
   while (now() < end) {
     if (graph) {
@@ -54,7 +56,8 @@ void tenant(void) {
   }
   if (recording) end_capture(recording);
   OK(cuCtxSynchronize());
-  printf("%f\n", launches * each / (now() - began));
+  double done = getenv("CPU_TIME") ? (double)(clock() - used) / CLOCKS_PER_SEC : launches * each;
+  printf("%f\n", done / (now() - began));
 }
 
 static volatile int captured;
@@ -121,28 +124,38 @@ static int ascending(const void *a, const void *b) {
   return (*(double *)a > *(double *)b) - (*(double *)a < *(double *)b);
 }
 
-// Prints the median nanoseconds of a launch on the real driver, and of one through the gate.
-void launch_cost(void) {
-  enum { ROUNDS = 401, LAUNCHES = 256 };
+// Takes turns between the real driver and the gate, each with LAUNCHES of KERNEL(STEPS). Prints the
+// median nanoseconds of a launch on the driver, and the median of what the gate adds in a round. With
+// FINISH, the time runs until the kernels end.
+void cost(void) {
   void *real = dlopen("libcuda-real.so.1", RTLD_NOW | RTLD_NOLOAD);
   TRUE(real);
   Launch ways[] = {dlsym(real, "cuLaunchKernel"), cuLaunchKernel};
-  CUfunction function = kernel("nothing");
+  CUfunction function = kernel(getenv("KERNEL"));
   CUstream stream = strcmp(getenv("WAY"), "legacy") ? new_stream(0) : NULL;
-  CUdeviceptr zero = 0;
-  void *arguments[] = {&zero, &zero};
-  double nanoseconds[2][ROUNDS];
-  for (int turn = 0; turn < 2 * ROUNDS; turn++) {
+  unsigned rounds = setting("ROUNDS", 1), launches = setting("LAUNCHES", 1);
+  unsigned steps = setting("STEPS", 1), blocks = setting("BLOCKS", 1), threads = blocks > 1 ? 256 : 1;
+  int finish = setting("FINISH", 0);
+  CUdeviceptr word;
+  OK(cuMemAlloc(&word, 4));
+  void *arguments[] = {&word, &steps};
+  double nanoseconds[2][rounds];
+  for (unsigned turn = 0; turn < 2 * rounds; turn++) {
     // Each goes first in every other round.
     int way = (turn ^ turn >> 1) & 1;
     double began = now();
-    for (int i = 0; i < LAUNCHES; i++) OK(ways[way](function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL));
-    nanoseconds[way][turn / 2] = (now() - began) * 1e9 / LAUNCHES;
+    for (unsigned i = 0; i < launches; i++) {
+      OK(ways[way](function, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, NULL));
+    }
+    if (finish) OK(cuStreamSynchronize(stream));
+    nanoseconds[way][turn / 2] = (now() - began) * 1e9 / launches;
     OK(cuStreamSynchronize(stream));
     usleep(setting("REST", 0));
   }
+  for (unsigned round = 0; round < rounds; round++) nanoseconds[1][round] -= nanoseconds[0][round];
   for (int way = 0; way < 2; way++) {
-    qsort(nanoseconds[way], ROUNDS, sizeof(double), ascending);
-    printf("%f\n", nanoseconds[way][ROUNDS / 2]);
+    qsort(nanoseconds[way], rounds, sizeof(double), ascending);
+    printf("%f ", nanoseconds[way][rounds / 2]);
   }
+  puts("");
 }
