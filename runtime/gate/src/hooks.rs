@@ -42,7 +42,8 @@ macro_rules! hook {
                     let $call = || real::check(theirs($($arg),*));
                     $body
                 };
-                let outcome: Result = catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(CUDA_ERROR_UNKNOWN));
+                let outcome: Result =
+                    catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(CUDA_ERROR_UNKNOWN));
                 outcome.err().unwrap_or(CUDA_SUCCESS)
             }
         }
@@ -55,7 +56,8 @@ macro_rules! hooks {
         $(hooks!(@forms $call $named $args $version ($body) $symbol $($twin)?);)*
         pub static HOOKS: &[&Hook] = &[$(&$symbol::HOOK, $(&$twin::HOOK,)?)*];
     };
-    (@forms $call:ident $named:ident $args:tt $version:literal $body:tt $symbol:ident $($twin:ident)?) => {
+    (@forms $call:ident $named:ident $args:tt $version:literal $body:tt
+        $symbol:ident $($twin:ident)?) => {
         hook!($call $named $symbol false $args $version $body);
         $(hook!($call $named $twin true $args $version $body);)?
     };
@@ -189,11 +191,12 @@ hooks! { |call, named|
 
     // Pools
     [cuMemAllocAsync_ptsz]
-    fn cuMemAllocAsync(address: *mut u64, bytes: u64, stream: Handle)
-        in 11020 => open()?.allocate_in_order(bytes, None, named(stream), || call().map(|()| *address));
+    fn cuMemAllocAsync(address: *mut u64, bytes: u64, stream: Handle) in 11020 =>
+        open()?.allocate_in_order(bytes, None, named(stream), || call().map(|()| *address));
     [cuMemAllocFromPoolAsync_ptsz]
-    fn cuMemAllocFromPoolAsync(address: *mut u64, bytes: u64, pool: Handle, stream: Handle) in 11020
-        => open()?.allocate_in_order(bytes, Some(pool), named(stream), || call().map(|()| *address));
+    fn cuMemAllocFromPoolAsync(address: *mut u64, bytes: u64, pool: Handle, stream: Handle)
+        in 11020 =>
+        open()?.allocate_in_order(bytes, Some(pool), named(stream), || call().map(|()| *address));
     [cuMemFreeAsync_ptsz]
     fn cuMemFreeAsync(address: u64, stream: Handle)
         in 11020 => open()?.free_in_order(address, named(stream), call);
@@ -253,8 +256,8 @@ hooks! { |call, named|
         block_x: c_uint, block_y: c_uint, block_z: c_uint, shared: c_uint, stream: Handle,
         params: Handle) in 9000 => open()?.launch(named(stream), call);
     [cuLaunchKernelEx_ptsz]
-    fn cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, params: Handle, extra: Handle)
-        in 11060 => open()?.launch(named(read(config).stream), call);
+    fn cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, params: Handle,
+        extra: Handle) in 11060 => open()?.launch(named(read(config).stream), call);
     fn cuLaunch(function: Handle) in 2000 => open()?.launch(CU_STREAM_LEGACY, call);
     fn cuLaunchGrid(function: Handle, width: c_int, height: c_int)
         in 2000 => open()?.launch(CU_STREAM_LEGACY, call);

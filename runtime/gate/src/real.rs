@@ -56,7 +56,8 @@ macro_rules! calls {
             // SAFETY: this is the documented signature. Pointers are references, and handles are
             // the driver's own, which the gate forgets before they are destroyed.
             check(unsafe {
-                std::mem::transmute::<NonZeroUsize, extern "C" fn($($ty),*) -> CUresult>(address)($($arg),*)
+                type Function = extern "C" fn($($ty),*) -> CUresult;
+                std::mem::transmute::<NonZeroUsize, Function>(address)($($arg),*)
             })
         }
     )*};

@@ -80,11 +80,14 @@ exports! {
     }
     nvmlSystemGetProcessName(pid: c_uint, out: Text, room: c_uint) {
         let line = std::fs::read(format!("/proc/{pid}/cmdline")).or(Err(NOT_FOUND))?;
-        let name = String::from_utf8_lossy(line.split(|&byte| byte == 0).next().unwrap_or_default());
+        let name = line.split(|&byte| byte == 0).next().unwrap_or_default();
+        let name = String::from_utf8_lossy(name);
         out.write(room, &name[..name.floor_char_boundary(room.saturating_sub(1) as usize)])
     }
 
-    nvmlDeviceGetCount, nvmlDeviceGetCount_v2(out: Out<c_uint>) { grant().and_then(|_| set(out, 1)) }
+    nvmlDeviceGetCount, nvmlDeviceGetCount_v2(out: Out<c_uint>) {
+        grant().and_then(|_| set(out, 1))
+    }
     nvmlDeviceGetHandleByIndex, nvmlDeviceGetHandleByIndex_v2(index: c_uint, out: Out<Device>) {
         grant_of(DEVICE + index as usize).and_then(|_| set(out, DEVICE))
     }

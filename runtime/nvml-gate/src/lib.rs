@@ -12,7 +12,8 @@ macro_rules! real {
     ($symbol:literal($($value:expr => $ty:ty),*)) => {{
         let address = real($symbol)?;
         // SAFETY: each use gives the documented signature, and references for its pointers.
-        let function = unsafe { std::mem::transmute::<usize, extern "C" fn($($ty),*) -> Code>(address) };
+        let function =
+            unsafe { std::mem::transmute::<usize, extern "C" fn($($ty),*) -> Code>(address) };
         Some(function($($value),*)).filter(|&code| code != 0).map_or(Ok(()), Err)
     }};
 }
@@ -61,7 +62,9 @@ fn view(device: Device) -> Result<View> {
 export_view!(view);
 
 exports! {
-    nvmlDeviceGetCount, nvmlDeviceGetCount_v2(out: Out<c_uint>) { set(out, devices()?.len() as c_uint) }
+    nvmlDeviceGetCount, nvmlDeviceGetCount_v2(out: Out<c_uint>) {
+        set(out, devices()?.len() as c_uint)
+    }
     nvmlDeviceGetHandleByIndex, nvmlDeviceGetHandleByIndex_v2(index: c_uint, out: Out<Device>) {
         set(out, devices()?.get(index as usize).ok_or(INVALID_ARGUMENT)?.0)
     }

@@ -11,6 +11,9 @@ use vgpu_ledger::locks::Locks;
 
 /// The longest that a launch waits while earlier work runs, since that work may be waiting for it.
 pub const PATIENCE: Duration = Duration::from_secs(1);
+/// A tenant that has paid its debt saves up for this long. Its next burst then spans many of the
+/// card's turns: within one turn it would have the card to itself, and pay for only a part.
+const REST: Duration = Duration::from_millis(30);
 const LONGEST_GAP: Duration = Duration::from_millis(200);
 
 pub struct Clock {
@@ -102,12 +105,14 @@ impl Clock {
                     break;
                 }
             }
-            if debt.is_zero() || waited > excused || !self.is_limited() {
+            if waited > excused || owed.is_zero() || !self.is_limited() {
                 break;
             }
-            let nap = debt.min(Duration::from_millis(20));
-            sleep(nap);
+            sleep(if debt.is_zero() { REST } else { debt.min(REST) });
             self.account.throttled(arrived.elapsed() - waited);
+            if debt.is_zero() {
+                break;
+            }
         }
         self.refresh();
     }

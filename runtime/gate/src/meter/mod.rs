@@ -79,8 +79,8 @@ impl Slice {
     fn lane(&'static self, stream: Handle) -> Result<Arc<Lane>> {
         let key = match stream {
             CU_STREAM_LEGACY => (stream, real::current_context()?, 0),
-            // SAFETY: it cannot fail.
             CU_STREAM_PER_THREAD => {
+                // SAFETY: it cannot fail.
                 (stream, real::current_context()?, unsafe { libc::pthread_self() })
             }
             _ => (stream, 0, 0),

@@ -146,9 +146,9 @@ fn is_fault(code: CUresult) -> bool {
     matches!(code.0, 700 | 702 | 710 | 714..=719)
 }
 
-/// A program spins while it waits for the card. If that delayed the samples, they would fall in idle
-/// moments. Linux 6.12 lets a thread with a short time slice interrupt others, as any sleeper did
-/// before 6.6. It needs no privilege, and older kernels ignore it.
+/// A program spins while it waits for the card. If that delayed the samples, they would fall in
+/// idle moments. Linux 6.12 lets a thread with a short time slice interrupt others, as any sleeper
+/// did before 6.6. It needs no privilege, and older kernels ignore it.
 fn ask_to_wake_promptly() {
     // SAFETY: zeros are a valid `sched_attr`, and both calls are given its size.
     unsafe {

@@ -8,20 +8,24 @@ static double setting(const char *name, double otherwise) {
   return getenv(name) ? atof(getenv(name)) : otherwise;
 }
 
-// Keeps the device busy with KERNEL(STEPS) for DURATION seconds, starting at the time START, and prints the
-// kernels that ended each second. WAY says how they are launched. It waits after each WAIT of them.
-// With CPU_TIME it prints the seconds of CPU that it used each second, which is a CPU's "card time".
+static CUstream lone_stream(void) { return new_stream(CU_STREAM_NON_BLOCKING); }
+
+// Keeps the device busy with KERNEL(STEPS) for DURATION seconds, starting at the time START, and
+// prints the kernels that ended each second. WAY says how they are launched. It waits after each
+// WAIT of them.
+// With CPU_TIME it prints the part of the time in which it had a CPU.
 void tenant(void) {
   const char *way = getenv("WAY");
-  unsigned steps = setting("STEPS", 1000), blocks = setting("BLOCKS", 1), wait = setting("WAIT", 1e9);
-  unsigned threads = blocks > 1 ? 256 : 1, each = 1;
+  unsigned steps = setting("STEPS", 1000), blocks = setting("BLOCKS", 1);
+  unsigned wait = setting("WAIT", 1e9), threads = blocks > 1 ? 256 : 1, each = 1;
   CUfunction function = kernel(getenv("KERNEL"));
   CUdeviceptr word;
   OK(cuMemAlloc(&word, 4));
   void *arguments[] = {&word, &steps};
   int per_thread = !strcmp(way, "per-thread"), fresh = !strcmp(way, "fresh-streams");
-  Launch start = look_up("cuLaunchKernel", per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : 0);
-  CUstream stream = per_thread || !strcmp(way, "legacy") ? NULL : new_stream(CU_STREAM_NON_BLOCKING);
+  cuuint64_t flags = per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : 0;
+  Launch start = look_up("cuLaunchKernel", flags);
+  CUstream stream = per_thread || !strcmp(way, "legacy") ? NULL : lone_stream();
   CUlaunchConfig config = {blocks, 1, 1, threads, 1, 1, .hStream = stream};
 #define START(stream) OK(start(function, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, NULL))
   START(stream);
@@ -33,7 +37,7 @@ void tenant(void) {
     for (each = 0; each < 8; each++) START(stream);
     graph = end_capture(stream);
   }
-  CUstream recording = !strcmp(way, "beside-capture") ? new_stream(CU_STREAM_NON_BLOCKING) : NULL;
+  CUstream recording = !strcmp(way, "beside-capture") ? lone_stream() : NULL;
   if (recording) OK(cuStreamBeginCapture(recording, CU_STREAM_CAPTURE_MODE_GLOBAL));
 
   while (now() < setting("START", 0)) usleep(1000);
@@ -64,7 +68,7 @@ static volatile int captured;
 
 static void *keep_launching(void *context) {
   OK(cuCtxSetCurrent(context));
-  CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+  CUstream stream = lone_stream();
   while (!captured) {
     launch("linger", stream, 0, 100);
     usleep(200);
@@ -106,7 +110,7 @@ void the_meter_spoils_no_capture(void) {
 
 void a_kernel_may_wait_for_a_launch_that_is_held_back(void) {
   volatile unsigned *words = shared_words(2);
-  CUstream waiter = new_stream(CU_STREAM_NON_BLOCKING), other = new_stream(CU_STREAM_NON_BLOCKING);
+  CUstream waiter = lone_stream(), other = lone_stream();
   launch("count", other, ADDRESS(words + 1), 0);
   OK(cuCtxSynchronize());
   launch("await", waiter, ADDRESS(words), 0);
@@ -125,8 +129,8 @@ static int ascending(const void *a, const void *b) {
 }
 
 // Takes turns between the real driver and the gate, each with LAUNCHES of KERNEL(STEPS). Prints the
-// median nanoseconds of a launch on the driver, and the median of what the gate adds in a round. With
-// FINISH, the time runs until the kernels end.
+// median nanoseconds of a launch on the driver, and the median of what the gate adds in a round.
+// With FINISH, the time runs until the kernels end.
 void cost(void) {
   void *real = dlopen("libcuda-real.so.1", RTLD_NOW | RTLD_NOLOAD);
   TRUE(real);
@@ -134,8 +138,8 @@ void cost(void) {
   CUfunction function = kernel(getenv("KERNEL"));
   CUstream stream = strcmp(getenv("WAY"), "legacy") ? new_stream(0) : NULL;
   unsigned rounds = setting("ROUNDS", 1), launches = setting("LAUNCHES", 1);
-  unsigned steps = setting("STEPS", 1), blocks = setting("BLOCKS", 1), threads = blocks > 1 ? 256 : 1;
-  int finish = setting("FINISH", 0);
+  unsigned steps = setting("STEPS", 1), blocks = setting("BLOCKS", 1);
+  unsigned threads = blocks > 1 ? 256 : 1, finish = setting("FINISH", 0);
   CUdeviceptr word;
   OK(cuMemAlloc(&word, 4));
   void *arguments[] = {&word, &steps};
