@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::{io, iter};
 
@@ -78,6 +79,8 @@ pub(crate) struct Sink {
     is_direct: bool,
     cipher: Option<Cipher>,
     stripes: Mutex<Vec<Stripe>>,
+    /// How many threads are waiting for the disk.
+    waiting: AtomicUsize,
 }
 
 impl Sink {
@@ -85,7 +88,14 @@ impl Sink {
         let file = File::create_new(&path).map_err(doing("create", &path))?;
         // Past the page cache, which costs a copy and counts against a pod's memory limit.
         let is_direct = fcntl_setfl(&file, OFlags::DIRECT).is_ok();
-        Ok(Self { path, file, is_direct, cipher, stripes: Mutex::default() })
+        Ok(Self {
+            path,
+            file,
+            is_direct,
+            cipher,
+            stripes: Mutex::default(),
+            waiting: AtomicUsize::new(0),
+        })
     }
 
     fn reserve(&self, len: usize, width: usize) -> Stripe {
@@ -97,10 +107,12 @@ impl Sink {
     }
 
     fn write(&self, stripe: &Stripe, bytes: &[u8]) -> Result<()> {
+        self.waiting.fetch_add(1, Relaxed);
         let written = self.file.write_all_at(bytes, stripe.offset);
         // Unwritten pages must not pile up: under cgroup v1 they can get a pod killed.
         let synced =
             written.and_then(|()| if self.is_direct { Ok(()) } else { self.file.sync_data() });
+        self.waiting.fetch_sub(1, Relaxed);
         synced.map_err(doing("write", &self.path))
     }
 
@@ -138,7 +150,10 @@ impl<'a> Packer<'a> {
     }
 
     pub fn add(&mut self, place: usize, chunk: Chunk, plain: &[u8]) -> Result<()> {
-        let (codec, stored) = match compress(plain, &mut self.compressed) {
+        // Data that shrinks only a little is slow to compress, and an idle disk should not wait for it.
+        let has_time = self.pending == 0 || self.sink.waiting.load(Relaxed) > 0;
+        let least_ratio = if has_time { 2 } else { 8 };
+        let (codec, stored) = match compress(plain, least_ratio, &mut self.compressed) {
             Some(len) => (Codec::Lz4, &self.compressed[..len]),
             None => (Codec::Raw, plain),
         };
@@ -176,10 +191,10 @@ impl<'a> Packer<'a> {
     }
 }
 
-/// Compression is slower than a fast disk on data that shrinks little, so it must halve a sample.
-fn compress(plain: &[u8], out: &mut [u8]) -> Option<usize> {
+/// Gives up early unless a sample shrinks by `least_ratio`.
+fn compress(plain: &[u8], least_ratio: usize, out: &mut [u8]) -> Option<usize> {
     let middle = plain.len().saturating_sub(SAMPLE_BYTES) / 2;
     let sample = &plain[middle..plain.len().min(middle + SAMPLE_BYTES)];
-    block::compress_into(sample, out).ok().filter(|&len| len <= sample.len() / 2)?;
+    block::compress_into(sample, out).ok().filter(|&len| len <= sample.len() / least_ratio)?;
     block::compress_into(plain, out).ok().filter(|&len| len < plain.len())
 }

@@ -116,6 +116,6 @@ fn a_buffer_starts_as_zeros_and_keeps_its_bounds() {
     assert!(matches!(buffer.read(usize::MAX, &mut [0; 2]), Err(Error::OutOfBounds { .. })));
     assert!(matches!(buffer.to_vec::<f32>(), Err(Error::ElementType { .. })));
     assert_eq!(buffer.to_vec::<u16>().unwrap(), [0, 1, 0, 0]);
-    assert_eq!(device.upload::<u8>(&[]).unwrap().to_vec::<u8>().unwrap(), []);
+    assert!(device.upload::<u8>(&[]).unwrap().to_vec::<u8>().unwrap().is_empty());
     assert!(matches!(device.zeros(Scalar::F64, usize::MAX), Err(Error::OutOfMemory { .. })));
 }
