@@ -12,8 +12,7 @@ macro_rules! real {
     ($symbol:literal($($value:expr => $ty:ty),*)) => {{
         let address = real($symbol)?;
         // SAFETY: each use gives the documented signature, and references for its pointers.
-        let function =
-            unsafe { std::mem::transmute::<usize, extern "C" fn($($ty),*) -> Code>(address) };
+        let function: extern "C" fn($($ty),*) -> Code = unsafe { std::mem::transmute(address) };
         Some(function($($value),*)).filter(|&code| code != 0).map_or(Ok(()), Err)
     }};
 }
