@@ -55,6 +55,7 @@ quiet_cases! {
     the_host_loses_no_write_to_managed_memory,
     hints_steer_what_stays_in_ram,
     a_sweep_is_read_ahead,
+    memory_for_another_process_stays_in_video_memory,
     scattered_work_reads_pages_and_not_chunks,
 }
 

@@ -65,7 +65,7 @@ impl Pool {
         self.held
     }
 
-    pub fn idle(&self) -> u64 {
+    fn idle(&self) -> u64 {
         self.held - self.used
     }
 

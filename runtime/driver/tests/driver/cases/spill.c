@@ -252,6 +252,19 @@ void a_sweep_is_read_ahead(void) {
   EVENTUALLY(resident(buffer + 8 * MIB, 2) == 2);
 }
 
+void memory_for_another_process_stays_in_video_memory(void) {
+  CUdeviceptr shared = numbered(8), large = numbered(80);
+  CUipcMemHandle handle;
+  EVENTUALLY(!is_in_video_memory(shared + 4 * MIB));
+  EQUAL(cuIpcGetMemHandle(&handle, large), CUDA_ERROR_OUT_OF_MEMORY);
+  OK(cuIpcGetMemHandle(&handle, shared));
+  use(large, 80);
+  pinned(48);
+  for (size_t at = 0; at < 8 * MIB; at += MIB) TRUE(is_in_video_memory(shared + at));
+  verify(shared, 8, 0, 4);
+  verify(large, 80, 1, 4);
+}
+
 // Each block of a grid-stride loop touches a little of every chunk.
 void scattered_work_reads_pages_and_not_chunks(void) {
   CUdeviceptr buffer = numbered(128);

@@ -1,8 +1,8 @@
 //! What backs the pools when there is spill, and how new chunks are placed.
 
-use std::io;
 use std::ops::Range;
 use std::sync::{MutexGuard, PoisonError};
+use std::{io, mem};
 
 use super::fault::{self, Access};
 use super::table::{Place, Table, Task};
@@ -87,16 +87,24 @@ impl Backing for Tiered {
     fn share(&mut self, range: &Range<u64>) -> io::Result<&Store> {
         let spill = self.0;
         let mut table = spill.table();
+        if size(range) + table.pinned > spill.quota {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        let mut held = Vec::new();
         for address in pieces(range).map(|piece| piece.start / CHUNK * CHUNK) {
             table = spill.when_idle(table, address);
-            table.chunks.entry(address).and_modify(|chunk| chunk.movable = false);
+            let chunk = table.chunks.get_mut(&address).expect("the range is filled");
+            held.push((address, mem::replace(&mut chunk.movable, false)));
         }
-        for address in pieces(range).map(|piece| piece.start / CHUNK * CHUNK) {
+        for &(address, _) in &held {
             if table.chunks[&address].place != Place::Ram {
                 table = spill.when_idle(spill.make_room(table, CHUNK), address);
                 table = spill.perform(table, Task::Promote, address);
             }
             if table.chunks[&address].place != Place::Ram {
+                for &(address, movable) in &held {
+                    table.chunks.entry(address).and_modify(|chunk| chunk.movable = movable);
+                }
                 return Err(io::ErrorKind::OutOfMemory.into());
             }
         }

@@ -277,7 +277,13 @@ impl Table {
 
     /// Makes the range the first to leave.
     pub fn forget(&mut self, range: &Range<u64>) {
-        self.within(range).for_each(|(_, chunk)| (chunk.used, chunk.order) = (0, 0));
+        for (_, chunk) in self.within(range) {
+            (chunk.used, chunk.order) = (0, 0);
+            // Or an earlier touch, seen late, would make it recent again.
+            if chunk.place == Place::Ahead {
+                chunk.place = Place::Cached;
+            }
+        }
     }
 
     /// How many chunks to read ahead in each of these ranges.
