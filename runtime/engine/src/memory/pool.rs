@@ -105,9 +105,15 @@ impl Pool {
     }
 
     pub fn give(&mut self, range: Range<u64>) {
-        self.used -= size(&range);
+        let (bytes, idle) = (size(&range), self.idle());
+        self.used -= bytes;
         self.warm.insert(range.clone());
         self.unused.insert(range);
+        // A burst of large frees does not wait, unless the program is known to ask again.
+        let is_burst = bytes >= CHUNK && idle > self.stuck + (self.used / 8).max(16 * CHUNK);
+        if is_burst && self.patience == PATIENCE.start {
+            self.trim(bytes + self.slack() / 2);
+        }
     }
 
     /// Gives back the pages that nothing has needed for a while. It should be called often.

@@ -109,6 +109,14 @@ fn the_pool_serves_the_next_allocation_and_then_gives_its_pages_back() {
 }
 
 #[test]
+fn a_burst_of_frees_is_given_back_at_once() {
+    let fixture = Fixture::new(1024 * MIB);
+    let buffers: Vec<_> = (0..12).map(|i| fixture.allocate(8 * MIB + i * PAGE)).collect();
+    buffers.iter().for_each(|buffer| fixture.free(*buffer));
+    assert!(fixture.held() <= 42 * MIB);
+}
+
+#[test]
 fn memory_held_elsewhere_counts_against_the_quota() {
     let fixture = Fixture::new(32 * MIB);
     fixture.free(fixture.allocate(12 * MIB));
