@@ -6,7 +6,7 @@ use vgpu_abi::arena;
 use vgpu_abi::wire::Isa;
 
 use super::half;
-use super::llvm::{Llvm, V, element_bits};
+use super::llvm::{Llvm, V, element_bits, vector_of};
 use super::target::Masks;
 use crate::ir::{Binary, Compare, Convert, Function, Op, Ty, Unary, Value};
 
@@ -187,6 +187,12 @@ fn compare<'c>(ll: &Llvm<'c>, op: Compare, a: V<'c>, b: V<'c>) -> V<'c> {
 fn convert<'c>(ll: &Llvm<'c>, op: Convert, to: Ty, a: V<'c>) -> V<'c> {
     let bits = to.bits();
     match op {
+        // LLVM 22 narrows the high word of a product of 16-bit factors to poison. A shuffle hides it.
+        Convert::Trunc if to == Ty::I16 && a.is_vector_value() => {
+            let (lanes, step) = (a.into_vector_value().get_type().get_size(), element_bits(a) / 16);
+            let halves = ll.bitcast(a, vector_of(ll.int(16), lanes * step));
+            ll.pick(halves, (0..lanes).map(|lane| lane * step))
+        }
         Convert::ZExt | Convert::Trunc => ll.resize(a, bits, false),
         Convert::SExt => ll.resize(a, bits, true),
         Convert::SToF => ll.cast(Code::SIToFP, a, ll.float(bits)),

@@ -136,6 +136,13 @@ impl<'a, 'c> Launch<'a, 'c> {
         *self.uniforms.borrow_mut().entry(index).or_insert_with(create)
     }
 
+    /// A 64-bit zero that LLVM cannot fold: the top bit of a user-space address.
+    pub fn hidden_zero(&self) -> V<'c> {
+        let ll = self.ll;
+        let address = ll.cast(InstructionOpcode::PtrToInt, self.frame, ll.int(64));
+        ll.binary(InstructionOpcode::LShr, address, ll.constant(64, 63))
+    }
+
     /// Memory for the scalar accesses of inactive lanes. What is loaded from it never changes.
     pub fn spare(&self, written: bool) -> V<'c> {
         if written { self.scratch(0) } else { self.frame }

@@ -34,8 +34,12 @@ impl<'c> Group<'_, 'c> {
         let (uniform, varying): (Vec<Value>, Vec<Value>) =
             f.terms(address).into_iter().partition(|&term| self.shapes.is_uniform(term));
         let scalars = uniform.into_iter().map(|term| ll.as_int(self.scalar(term, 0)));
-        let base =
-            self.launch.address(space, scalars.fold(ll.constant(64, 0), |a, b| ll.add(a, b)));
+        let mut base = scalars.fold(ll.constant(64, 0), |a, b| ll.add(a, b));
+        // LLVM 22 can move constants between a gather's base and its indices for ever.
+        if base.into_int_value().is_const() {
+            base = ll.add(base, self.launch.hidden_zero());
+        }
+        let base = self.launch.address(space, base);
         if let [term] = varying[..] {
             let scaled = f.as_immediate(term, Binary::Mul).filter(|&(_, scale)| scale <= 1 << 16);
             let (wide, scale) = scaled.map_or((term, 1), |(wide, scale)| (wide, scale as u32));
