@@ -5,9 +5,13 @@ use vgpu_abi::wire::Isa;
 
 use super::flow::Active;
 use super::llvm::{T, V, vector_of};
+use super::regular::SPARSEST;
 use super::values::{Group, Pieces};
 use crate::analysis::transfer::FARTHEST_OFFSET;
 use crate::ir::{BlockId, Inst, Op, Order, Space, Value};
+
+/// In a region with more stores, sparse ones loop over lanes. LLVM would take minutes to order them.
+const UNROLLED_STORES: usize = 32;
 
 /// One load or store. Each lane moves `parts` adjacent elements.
 pub struct Move<'c> {
@@ -85,8 +89,14 @@ impl<'c> Group<'_, 'c> {
         let within_slack = in_window || (max - min) as u64 <= WINDOW_SLACK / 2;
         let alike =
             based.same() >= self.chunk.min(4) && (this.is_store() || this.scalars.is_some());
+        let sparse = self.width > 1
+            && based.offset(1).abs_diff(based.offset(0))
+                > (SPARSEST.max(this.parts) * this.bytes).into();
         match active.mask {
             _ if alike || this.scalars.is_some() => self.by_scalars(this, in_window, active),
+            _ if sparse && this.is_store() && self.stores > UNROLLED_STORES => {
+                self.irregular(this, active)
+            }
             None => {
                 let cached = || self.regular(this, true, active);
                 let streamed = || {

@@ -10,7 +10,7 @@ use super::values::{Group, Pieces};
 use crate::ir::{Binary, Space, Value};
 
 /// Lanes whose elements fill at least this share of their span move as whole vectors.
-const SPARSEST: u32 = 4;
+pub const SPARSEST: u32 = 4;
 
 /// Lanes of one chunk that share a base.
 #[derive(Clone, Copy)]

@@ -38,6 +38,8 @@ pub struct Group<'a, 'c> {
     pub width: u32,
     pub chunk: u32,
     pub used: Vec<bool>,
+    /// How many the region has.
+    pub stores: usize,
     /// The [`Op::Part`]s of each instruction, which are defined along with it.
     pub parts: FxHashMap<Value, Vec<Value>>,
     /// For each address that is prefetched for, the access that does it.
@@ -91,6 +93,7 @@ impl<'a, 'c> Group<'a, 'c> {
             width: shapes.width,
             chunk: launch.variant.isa.lanes().min(shapes.width),
             used,
+            stores: f.placed().filter(|inst| matches!(inst.op, Op::Store(_))).count(),
             parts,
             prefetchers: RefCell::default(),
             prologue,
