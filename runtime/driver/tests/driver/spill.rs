@@ -1,8 +1,10 @@
 //! Runs cases/spill.c, some of it under a real cgroup or on a small file system.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use crate::{case, passes};
 
@@ -37,7 +39,10 @@ fn limited(name: &str, mib: u64) -> bool {
     let outcome = made.is_ok().then(|| {
         std::panic::catch_unwind(|| run(name, r#"echo $$ >"$0/cgroup.procs"; exec "$@""#, group))
     });
-    _ = fs::remove_dir(group);
+    // The kernel compiler outlives the case by a moment.
+    while fs::remove_dir(group).is_err_and(|error| error.kind() == ErrorKind::ResourceBusy) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
     outcome.map(|stderr| assert_eq!(stderr.unwrap(), "")).is_some()
 }
 
