@@ -30,7 +30,7 @@ pub(super) fn spec(device: &str, files: &[Mount], memory_dir: &Path, memory_byte
             "options": ["bind", "ro", "nosuid", "nodev"],
         })
     });
-    let memory = [tmpfs(memory_dir, memory_bytes)];
+    let memory = [tmpfs(memory_dir, memory_bytes + vgpu_grant::EDGE_BYTES)];
     json!({
         "cdiVersion": VERSION,
         "kind": RESOURCE,

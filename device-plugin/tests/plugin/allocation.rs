@@ -33,7 +33,7 @@ async fn units_fuse_into_one_slice() {
     // A tmpfs of its own, not a directory of the node: nothing passes from one pod to the next.
     let memory = container.at(grant.memory_dir.unwrap());
     assert_eq!(memory.source.as_os_str(), "tmpfs");
-    assert!(memory.has("size=402653184") && memory.has("mode=1777"));
+    assert!(memory.has(&format!("size={}", 386 << 20)) && memory.has("mode=1777"));
     assert_eq!(container.writable(), ["/run/vgpu/ledger", "/run/vgpu/memory"]);
     for file in container.0.values().filter(|mounted| mounted.has("ro")) {
         assert!(file.has("bind") && file.source.is_absolute());

@@ -41,7 +41,7 @@ async fn after_a_reboot_old_allocations_work_by_the_time_of_registration() {
     kubelet.registration().await;
     let container = node.start_container(&allocation).unwrap();
     assert_eq!(container.grant().memory_bytes, 4 << 30, "the size that the pod was admitted with");
-    assert!(container.at("/run/vgpu/memory").has("size=4294967296"));
+    assert!(container.at("/run/vgpu/memory").has(&format!("size={}", 4098_u64 << 20)));
     assert!(container.at("/run/vgpu/ledger").source.is_file());
 }
 

@@ -28,7 +28,7 @@ fn two_units_make_one_read_only_grant_and_one_tmpfs() {
     let log = Scope::shared().run_pod(&pod_with("two", 2, script));
     let (tmpfs, grant) = log.split_once('\n').unwrap();
     let (grant, bytes) = (grant.parse::<Value>().unwrap(), (2 * unit_memory_mib()) << 20);
-    assert_eq!(tmpfs, format!("tmpfs {} 4096", bytes / 4096));
+    assert_eq!(tmpfs, format!("tmpfs {} 4096", (bytes + (2 << 20)) / 4096));
     assert_eq!((&grant["units"], &grant["memoryBytes"]), (&json!(2), &json!(bytes)));
 }
 

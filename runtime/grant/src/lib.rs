@@ -44,6 +44,10 @@ pub const REQUIRE_VAR: &str = "VGPU_REQUIRE_GRANT";
 /// A container whose limit is its units' memory plus this much can use all of its grant.
 pub const HEADROOM_BYTES: u64 = 256 << 20;
 
+/// A CPU slice's tmpfs is this much larger than its memory, for the partly used pages at the ends of
+/// allocations.
+pub const EDGE_BYTES: u64 = 2 << 20;
+
 /// What a slice is a part of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -91,6 +91,7 @@ cases! {
     a_forked_child_gets_an_error,
 
     the_quota_is_an_error_code,
+    the_whole_quota_can_be_allocated_in_pieces,
     large_buffers_start_at_different_offsets,
     copies_and_fills_are_exact,
     pitched_copies_touch_only_their_box,

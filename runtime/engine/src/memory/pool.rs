@@ -14,6 +14,10 @@ use crate::limits::ALIGNMENT;
 /// How long idle pages are kept. It grows while a program asks again for what was just given back.
 pub(super) const PATIENCE: Range<Duration> = Duration::from_millis(25)..Duration::from_millis(800);
 
+/// Allocations of this size start at different offsets. Each may waste a page, so only so many do.
+const COLOURED_BYTES: u64 = 32 << 10;
+const MOST_COLOURED: u64 = vgpu_grant::EDGE_BYTES / PAGE / 2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shortage {
     Limit,
@@ -38,6 +42,8 @@ pub(super) struct Pool {
     /// The sizes that lately needed new pages.
     missed: VecDeque<u64>,
     colour: u64,
+    /// Live allocations of [`COLOURED_BYTES`] or more.
+    large: u64,
     /// Where the next guarded allocation may start.
     frontier: u64,
 }
@@ -56,6 +62,7 @@ impl Pool {
             patience: PATIENCE.start,
             missed: VecDeque::new(),
             colour: 0,
+            large: 0,
             frontier: addresses.start,
             addresses,
         }
@@ -107,6 +114,7 @@ impl Pool {
     pub fn give(&mut self, range: Range<u64>) {
         let (bytes, idle) = (size(&range), self.idle());
         self.used -= bytes;
+        self.large -= u64::from(bytes >= COLOURED_BYTES);
         self.warm.insert(range.clone());
         self.unused.insert(range);
         // A burst of large frees does not wait, unless the program is known to ask again.
@@ -155,6 +163,7 @@ impl Pool {
 
     fn claim(&mut self, range: Range<u64>) -> u64 {
         self.used += size(&range);
+        self.large += u64::from(size(&range) >= COLOURED_BYTES);
         self.warm.remove(range.clone());
         self.unused.remove(range.clone());
         self.stuck = self.stuck.min(self.idle());
@@ -219,9 +228,9 @@ impl Pool {
     /// second-level cache, they would fight for the same sets. Gives a period and an offset in it.
     fn next_colour(&mut self, bytes: u64, align: u64) -> (u64, u64) {
         let period = match bytes {
-            _ if align > ALIGNMENT => return (align, 0),
-            ..0x8000 => return (align, 0),
-            0x8000..0x10_0000 => PAGE,
+            _ if align > ALIGNMENT || self.large >= MOST_COLOURED => return (align, 0),
+            ..COLOURED_BYTES => return (align, 0),
+            COLOURED_BYTES..0x10_0000 => PAGE,
             _ => 16 * PAGE,
         };
         // Odd, so every offset comes up, and such that neighbours are far apart in both periods.

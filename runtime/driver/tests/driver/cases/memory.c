@@ -19,6 +19,18 @@ void the_quota_is_an_error_code(void) {
   OK(cuCtxSynchronize());
 }
 
+void the_whole_quota_can_be_allocated_in_pieces(void) {
+  static CUdeviceptr pieces[2049];
+  for (size_t piece = 16 * MIB; piece >= MIB / 16; piece /= 4) {
+    size_t left, count = 0;
+    OK(cuMemGetInfo(&left, NULL));
+    for (size_t bytes; (bytes = left < piece ? left : piece); left -= bytes)
+      OK(cuMemAlloc(&pieces[count++], bytes));
+    EQUAL(cuMemAlloc(&pieces[count], 1), CUDA_ERROR_OUT_OF_MEMORY);
+    while (count) OK(cuMemFree(pieces[--count]));
+  }
+}
+
 void large_buffers_start_at_different_offsets(void) {
   unsigned offsets = 0;
   for (int i = 0; i < 8; i++) {

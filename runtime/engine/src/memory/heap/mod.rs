@@ -19,7 +19,7 @@ use super::guard::{Freed, Nearest, RECENT, around};
 use super::pool::{PATIENCE, Pool, Shortage};
 use super::spill::{self, Spill};
 use super::store::nameless_file;
-use super::{Allocation, Arena, CHUNK, Kind, PAGE};
+use super::{Allocation, Arena, Kind, PAGE};
 use crate::device::unique_id;
 use crate::execute::signals;
 use crate::limits::ALIGNMENT;
@@ -142,7 +142,7 @@ impl Heap {
         self.count(&mut state, size)?;
         let (index, limit) = match self.spill {
             Some(_) => (spill::Zone::of(kind) as usize, u64::MAX),
-            None => (0, self.capacity.next_multiple_of(CHUNK) - state.charged),
+            None => (0, self.capacity + vgpu_grant::EDGE_BYTES - state.charged),
         };
         let take = if state.freed.is_some() { Pool::take_guarded } else { Pool::take };
         let mut taken = take(&mut state.pools[index], size, align, limit);
