@@ -217,10 +217,7 @@ impl Toolkit {
         if output.status.success() {
             let text = String::from_utf8_lossy(&output.stdout).replace(MANAGED_MARK, MANAGED);
             let text = rewrite::texture_references(&text);
-            let text = match options.relocatable {
-                true => rewrite::kernel_addresses(join_statics(text)),
-                false => text,
-            };
+            let text = if options.relocatable { join_statics(text) } else { text };
             Ok(Ptx { text, warnings: diagnostics })
         } else if diagnostics.is_empty() {
             Err(Error::Tool { program: "clang".into(), status: output.status })

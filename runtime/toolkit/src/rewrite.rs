@@ -8,10 +8,11 @@ pub(crate) fn texture_references(ptx: &str) -> String {
 }
 
 /// A kernel's address becomes that of its name, by which libcudart launches it for another kernel.
+/// `ptx` must be linked: a kernel of another file is declared as a plain function.
 pub(crate) fn kernel_addresses(ptx: String) -> String {
     let kernels: BTreeSet<_> = ptx
         .lines()
-        .filter_map(|line| Some(line.split_once(".entry ")?.1.trim_end_matches(['(', ')', ';'])))
+        .filter_map(|line| line.split_once(".entry ")?.1.split(['(', ' ', ';']).next())
         .collect();
     let (mut body, mut named) = (String::new(), BTreeSet::new());
     let Some((head, rest)) = ptx.split_once(".address_size 64\n") else { return ptx };

@@ -41,7 +41,7 @@ impl Modules {
 
     pub fn link(&self) -> Result<String, Error> {
         let inputs: Vec<_> = self.texts.iter().map(|(name, ptx)| (&**name, &**ptx)).collect();
-        Ok(vgpu_ptx::link(&inputs)?)
+        Ok(crate::rewrite::kernel_addresses(vgpu_ptx::link(&inputs)?))
     }
 }
 

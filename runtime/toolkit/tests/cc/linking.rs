@@ -109,3 +109,13 @@ fn host_and_device_share_managed_variables() {
     assert_eq!(shop.cc("a.cu -DPEEK=total -g -run"), "7 40 40 0.5 9\n");
     assert_eq!(shop.cc("a.cu b.cu -DPEEK=peek() -rdc=true -O2 -run"), "7 40 40 0.5 9\n");
 }
+
+#[test]
+fn a_kernel_launches_one_of_another_file() {
+    let parent = "__global__ void child();
+        __global__ void parent() { child<<<1, 2>>>(); }
+        int main() { parent<<<1, 1>>>(); return cudaDeviceSynchronize(); }";
+    let child = r#"__global__ void child() { printf("x"); }"#;
+    let shop = Workshop::with(&[("a.cu", parent), ("b.cu", child)]);
+    assert_eq!(shop.cc("-rdc=true a.cu b.cu -run"), "xx");
+}

@@ -60,12 +60,14 @@ namespace cooperative_groups { namespace __v1 {
     return __groups::split(parent, size);
   }
 
+#if __VGPU_ARCH_BETWEEN(700, 9999)
   template <class _Label> __VGPU_GROUP coalesced_group labeled_partition(const __lanes& parent, _Label label) {
     unsigned mask = __groups::mask(parent), lanes = __match_any_sync(mask, (unsigned long long)label);
     // Parts are numbered in the order of their first threads.
     unsigned first = lanes & -lanes, firsts = __ballot_sync(mask, first >> __vgpu::lane() == 1);
     return __groups::make<coalesced_group>(lanes, __popc(firsts & (first - 1)), __popc(firsts));
   }
+#endif
   __VGPU_GROUP coalesced_group binary_partition(const __lanes& parent, bool predicate) {
     unsigned mask = __groups::mask(parent), set = __ballot_sync(mask, predicate) & mask;
     bool both = set != 0 && set != mask;
