@@ -164,7 +164,7 @@ pub struct PodEnd {
     pub log: String,
     /// Why the cluster ended or refused the pod, if it did.
     pub ended_by: Option<Cause>,
-    /// Whether that was an eviction, preemption, node loss or reboot, which use up no retry.
+    /// Whether that was an eviction, preemption or node loss, none of which uses up a retry.
     pub disrupted: bool,
 }
 
@@ -209,22 +209,20 @@ fn container(pod: &Pod) -> Option<&ContainerStatus> {
 fn pod_state(pod: &Pod) -> PodState {
     let Some(status) = &pod.status else { return PodState::Starting };
     let state = container(pod).and_then(|c| c.state.clone()).unwrap_or_default();
-    let find = |type_: &str, is: &str| {
-        status.conditions.iter().flatten().find(|c| c.type_ == type_ && c.status == is)
+    let condition = |type_: &str, is: &str| {
+        let found = status.conditions.iter().flatten().find(|c| c.type_ == type_ && c.status == is);
+        found.and_then(|c| Cause::of(&c.reason, &c.message))
     };
-    let condition = |type_, is| find(type_, is).and_then(|c| Cause::of(&c.reason, &c.message));
     if state.terminated.is_some() || status.phase.as_deref() == Some("Failed") {
         let exit_code = state.terminated.as_ref().map(|exit| exit.exit_code);
         let exit = state.terminated.unwrap_or_default();
         let disruption = condition("DisruptionTarget", "True");
-        // As in the Job's failure policy.
-        let rebooted = find("PodScheduled", "True").is_none() && find("Ready", "False").is_some();
         return PodState::Ended(PodEnd {
             exit_code,
             at: exit.finished_at.map(|time| time.0),
             reason: exit.reason.unwrap_or_default(),
             log: exit.message.unwrap_or_default(),
-            disrupted: disruption.is_some() || rebooted,
+            disrupted: disruption.is_some(),
             ended_by: disruption.or_else(|| Cause::of(&status.reason, &status.message)),
         });
     }

@@ -66,13 +66,6 @@ pub fn build(
         annotations.insert(MANIFEST_ANNOTATION, manifest.to_string());
     }
 
-    // After a reboot, the kubelet refuses a pod whose device plugin is not back yet. A rule cannot
-    // see that reason, but such a pod has lost every condition other than its readiness.
-    failure_rules.extend([
-        json!({"action": "Count", "onPodConditions": [{"type": "PodScheduled", "status": "True"}]}),
-        json!({"action": "Ignore", "onPodConditions": [{"type": "Ready", "status": "False"}]}),
-    ]);
-
     let batch = json!({
         "metadata": {
             "name": name,

@@ -142,21 +142,8 @@ fn only_a_program_fails_at_once_on_an_exit_code() {
         let rules = created(&job).0.spec.unwrap().pod_failure_policy.unwrap().rules;
         rules.into_iter().map(|rule| rule.action).collect::<Vec<_>>()
     };
-    assert_eq!(actions(program_job()), ["Ignore", "FailJob", "Count", "Ignore"]);
-    assert_eq!(actions(container_job(json!({}))), ["Ignore", "Count", "Ignore"]);
-}
-
-#[test]
-fn a_pod_that_is_refused_after_a_reboot_uses_up_no_retry() {
-    let unready = json!({"type": "Ready", "status": "False"});
-    let scheduled = json!({"type": "PodScheduled", "status": "True"});
-    for (conditions, retried) in [(json!([unready]), true), (json!([unready, scheduled]), false)] {
-        let mut status = exit(137, "ContainerStatusUnknown", "");
-        status["conditions"] = conditions;
-        let job = &mut container_job(json!({"retries": 0}));
-        let update = settle(job, &seen(batch(json!({})), [pod(status)]), 80);
-        assert_eq!(says(&update.status).2 == "Retrying", retried);
-    }
+    assert_eq!(actions(program_job()), ["Ignore", "FailJob"]);
+    assert_eq!(actions(container_job(json!({}))), ["Ignore"]);
 }
 
 #[test]
