@@ -123,7 +123,7 @@ async fn prefer(connection: &mut Connection, free: [u32; 3], taken: &[&str], siz
 #[tokio::test]
 async fn a_slice_keeps_to_one_card_when_one_has_room() {
     let node = Node::with_cards(&["card GPU-a", "card GPU-b", "card GPU-c"]);
-    let cases: [([u32; 3], &[&str], i32, &str, &str); 6] = [
+    let cases: [(_, &[&str], _, _, _); 6] = [
         ([4, 4, 4], &[], 2, "aa", "aa"),
         ([1, 4, 2], &[], 2, "bb", "cc"),
         ([1, 4, 2], &[], 1, "b", "a"),
