@@ -132,14 +132,9 @@ impl Store {
             }
         }
         for path in files::entries(&self.dirs().slices())? {
-            let Ok(file) = fs::metadata(&path) else { continue };
-            if file.blocks() * 512 > LEDGER_LIMIT {
-                let cut = |open: File| open.set_len(file.len().min(LEDGER_LIMIT));
-                File::options()
-                    .write(true)
-                    .open(&path)
-                    .and_then(cut)
-                    .map_err(doing("cut", &path))?;
+            // A container that runs as root can take its ledger away, which must stop nothing else.
+            if let Err(error) = cut_back(&path) {
+                warn!(ledger = %path.display(), %error, "cannot cut back an overgrown ledger");
             }
         }
         Ok(())
@@ -187,6 +182,14 @@ impl Store {
     fn ledger(&self, unit: &str) -> PathBuf {
         self.dirs().slices().join(unit)
     }
+}
+
+fn cut_back(ledger: &Path) -> std::io::Result<()> {
+    let file = fs::metadata(ledger)?;
+    if file.blocks() * 512 > LEDGER_LIMIT {
+        File::options().write(true).open(ledger)?.set_len(file.len().min(LEDGER_LIMIT))?;
+    }
+    Ok(())
 }
 
 fn name(grant: &Grant) -> String {

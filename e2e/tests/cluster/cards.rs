@@ -104,15 +104,15 @@ fn a_cards_fault_and_recovery_change_the_nodes_allocatable() {
     };
     let before = events("CardHealthy").len();
 
-    offers(24);
+    offers(48);
     cards("s/ecc=0/ecc=2/");
-    offers(8);
+    offers(16);
     let cause =
         "GPU-large: Out of service: it has had 2 uncorrectable ECC errors since its last reset";
     eventually("the cause", || events("CardUnhealthy").into_iter().find(|e| e["message"] == cause));
     assert!(kubectl(&["describe", "node", &node.name()]).ok().contains(cause));
     cards("s/ecc=2/ecc=0/");
-    offers(24);
+    offers(48);
     eventually("the recovery's Event", || (events("CardHealthy").len() > before).then_some(()));
 }
 

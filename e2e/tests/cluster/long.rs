@@ -5,6 +5,7 @@ use vgpu_e2e::setting::unit_memory_mib;
 use vgpu_e2e::{Node, Scope, eventually, kubectl};
 
 use crate::cards::{assert_unharmed, exhaust, hold};
+use crate::script_job;
 
 /// Gives the node of cards the plugin of one of the pools in `e2e/values.yaml`.
 fn move_to(pool: &str) {
@@ -24,7 +25,7 @@ fn wait_for_backend(backend: &str) {
 }
 
 #[test]
-fn a_deployment_is_back_after_its_node_reboots() {
+fn a_deployment_and_a_job_are_back_after_their_node_reboots() {
     let (scope, node) = (Scope::exclusive(), Node::Cards);
     let mut spec = node.pod("", "hold")["spec"].take();
     spec["restartPolicy"] = "Always".into();
@@ -38,14 +39,21 @@ fn a_deployment_is_back_after_its_node_reboots() {
             "template": {"metadata": {"labels": labels}, "spec": spec},
         },
     }));
-    let launches = || node.metric("vgpu_slice_launches_total").filter(|&count| count > 1.0);
-    eventually("kernels to run", launches);
+    let more = json!({"backend": "gpu", "retries": 2, "tolerations": Node::tolerations()});
+    scope.apply(&script_job("retried", "exec /programs/hold", more));
+    let namespace = scope.namespace();
+    let launches = |pod: &str| {
+        let sample = format!(r#"vgpu_slice_launches_total{{namespace="{namespace}",pod="{pod}-"#);
+        eventually("kernels to run", || node.metric(&sample).filter(|&count| count > 1.0));
+    };
+    ["hold", "retried"].into_iter().for_each(launches);
     node.control("stop-node").ok();
     node.control("start-node").ok();
     // Ledgers do not outlast the power, so these launches are new.
-    eventually("kernels to run again", launches);
+    launches("hold");
     wait_for_backend("gpu");
-    scope.kubectl(&["delete", "deployment", "hold", "--cascade=foreground"]).ok();
+    launches("retried");
+    scope.kubectl(&["delete", "deployments,vgpujobs", "--all", "--cascade=foreground"]).ok();
 }
 
 #[test]
