@@ -4,6 +4,7 @@ use std::time::Duration;
 use vgpu_ledger::Ledger;
 
 use super::*;
+use crate::memory::CHUNK;
 
 const MIB: u64 = 1 << 20;
 
