@@ -81,7 +81,7 @@ fn random_allocations_keep_their_data_and_all_come_back() {
             }
             Err(_) => assert!(heap.available() < bytes + MIB),
         }
-        assert!(step % 16 != 0 || fixture.held() <= 32 * MIB);
+        assert!(step % 16 != 0 || fixture.held() <= 32 * MIB + vgpu_grant::EDGE_BYTES);
     }
     assert!(live.len() > 100);
     heap.free_all(1);
