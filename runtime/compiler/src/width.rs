@@ -30,21 +30,31 @@ pub fn choose(f: &Function, structure: &Structure, program: &Program, variant: &
     let fits = 1 << layout.threads().trailing_zeros();
     let widest = WIDEST.min(fits).min(layout.positions().next_power_of_two().max(chunk));
     match wanted {
-        _ if needs_whole_warps(f) => wanted.min(widest).max(WARP),
+        _ if needs_whole_warps(f, structure) => wanted.min(widest).max(WARP),
         1 => 1,
         _ => wanted.next_power_of_two().clamp(chunk, widest),
     }
 }
 
 /// Whether lanes of a warp may talk to each other, which they can only if they run together.
-fn needs_whole_warps(f: &Function) -> bool {
+fn needs_whole_warps(f: &Function, structure: &Structure) -> bool {
     let warp_wide = |op| matches!(op, Op::Permute | Op::Votes | Op::ActiveMask | Op::WarpSync);
     if f.placed().any(|inst| warp_wide(inst.op) || inst.op.is_volatile()) {
         return true;
     }
     // Old code also relies on it without saying so: one array, written and read at different places.
     let mut arrays: rustc_hash::FxHashMap<(Space, Option<Op>), Array> = Default::default();
-    f.placed().any(|inst| {
+    let shapes = Shapes::new(f, structure, Scope::Lanes { width: WARP, huge_allocations: false });
+    let insts =
+        f.block_ids().flat_map(|block| f[block].insts.iter().map(move |&value| (block, &f[value])));
+    let uneven = uneven_loops(f, structure, &shapes);
+    // Lanes that follow their own data through a loop, as in a graph, are in no step to rely on.
+    let wanders = |block, inst: &Inst| {
+        uneven.contains(&structure.loops.innermost(block))
+            && inst.op.space() == Some(Space::Global)
+            && is_irregular(f, structure, &shapes, inst)
+    };
+    insts.filter(|&(block, inst)| !wanders(block, inst)).any(|(_, inst)| {
         let (Op::Load { access, .. } | Op::Store(access)) = inst.op else { return false };
         if access.order == Order::ReadOnly || access.space == Space::Local {
             return false;
@@ -55,6 +65,17 @@ fn needs_whole_warps(f: &Function) -> bool {
         array.loaded |= matches!(inst.op, Op::Load { .. });
         array.several && array.stored && array.loaded
     })
+}
+
+/// The loops that lanes leave when their own data says so, and not at the end of a range of indices.
+fn uneven_loops(f: &Function, structure: &Structure, shapes: &Shapes) -> Vec<Option<BlockId>> {
+    let loops = &structure.loops;
+    let leaves = |&block: &BlockId| {
+        let by_data = |test: Value| f[test].args.iter().any(|&arg| shapes[arg].based().is_none());
+        f[block].end.condition().is_some_and(by_data)
+            && f.successors(block).any(|to| loops.depth(to) < loops.depth(block))
+    };
+    f.block_ids().filter(leaves).map(|block| loops.innermost(block)).collect()
 }
 
 #[derive(Default)]
@@ -111,10 +132,9 @@ fn scalar_is_faster(
     hot: &[BlockId],
     chunk: u32,
 ) -> bool {
-    let (mut scalar, mut vector) = (0, 0);
+    let (mut scalar, mut vector, uneven) = (0, 0, uneven_loops(f, structure, shapes));
     for &block in hot {
-        let ragged =
-            structure.loops.innermost(block).is_some_and(|header| shapes.linear.is_ragged(header));
+        let ragged = uneven.contains(&structure.loops.innermost(block));
         for inst in f[block].insts.iter().map(|&value| &f[value]) {
             let irregular = is_irregular(f, structure, shapes, inst);
             let cost = if irregular { 4 * chunk * f.moved(inst).1 } else { 1 };
