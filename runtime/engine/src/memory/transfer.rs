@@ -10,6 +10,8 @@ use crate::schedule::{Class, Job, Work};
 use crate::{Context, Device, Error, Kind, Result};
 
 const PIECE_BYTES: u64 = 256 << 10;
+/// Below this size, moving lines between cores' caches can cost more than a second core saves.
+const SHARED_BYTES: u64 = 2 << 20;
 /// From this size the target would not stay in the cache, so stores go around it.
 const STREAMING_COPY_BYTES: u64 = 16 << 20;
 const STREAMING_FILL_BYTES: u64 = 2 * STREAMING_COPY_BYTES;
@@ -147,7 +149,7 @@ impl Transfer {
         let overlaps = from.region().is_some_and(|from| {
             from.address < to.address + span(to) && to.address < from.address + span(from)
         });
-        let piece = if overlaps { bytes } else { PIECE_BYTES };
+        let piece = if overlaps || bytes < SHARED_BYTES { bytes } else { PIECE_BYTES };
         let uncached =
             if from.region().is_some() { STREAMING_COPY_BYTES } else { STREAMING_FILL_BYTES };
         let sides = [Some(to), from.region()];
