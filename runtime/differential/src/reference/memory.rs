@@ -8,8 +8,10 @@ use crate::tree::{Array, Method, Op, Program, Space};
 const ARRAY_SHIFT: u32 = 24;
 const GENERIC: u64 = 1 << 30;
 
+/// Unevenly spaced, so that a wild but round offset does not pass for a place in another array.
 pub fn start(array: Array, generic: bool) -> u64 {
-    (array as u64 + 1) << ARRAY_SHIFT | if generic { GENERIC } else { 0 }
+    let number = array as u64 + 1;
+    (number << ARRAY_SHIFT) + number * number * 0x1_1300 + if generic { GENERIC } else { 0 }
 }
 
 /// Threads may use a byte in the same way in any order. Different uses must be ordered.
@@ -85,7 +87,7 @@ impl Memory {
                 && (generic || array.space() == space)
         };
         let array = Array::ALL.into_iter().find(within).ok_or(Cause::Address)?;
-        let at = (address - start(array, generic)) as usize;
+        let at = address.checked_sub(start(array, generic)).ok_or(Cause::Address)? as usize;
         let (first, size) = match array {
             Array::Local => (who.thread * self.frame, self.frame),
             _ => (0, self.arrays[array as usize].len()),
