@@ -30,8 +30,9 @@ help: ## List the targets
 demo: dist-cli dist-compiler dist-driver dist-headers ## Run a heat simulation, with no cluster
 	dist/bin/vgpu run manifests/examples/heat.yaml --output-dir out/heat
 
-test: lint dist setup-clients ## Lint and run every test
+test: lint dist setup-clients setup-gallery ## Lint and run every test
 	cargo test --release --workspace --no-fail-fast
+	$(PYTHON_TOOLS)/pytest -q -p no:cacheprovider manifests/tests
 	e2e/run
 
 lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
@@ -39,7 +40,7 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	git grep -lz --untracked '^#!/usr/bin/env bash' -- ':!*.md' | xargs -0 shellcheck --external-sources
 	$(PYTHON_TOOLS)/ruff check
 	$(PYTHON_TOOLS)/ruff format --check
-	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py')
+	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py' ':!*/test_*.py')
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
@@ -54,7 +55,7 @@ pack: dist/vgpu-image.tar ## Bring the image up to date with dist/ as it stands
 dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f 2>/dev/null) | setup-image
 	scripts/image $@
 
-bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory ## Measure every published figure
+bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory bench-gallery ## Measure every published figure
 
 bench-yardstick: dist-cli dist-compiler dist-driver dist-headers setup-bench
 	mkdir -p out
