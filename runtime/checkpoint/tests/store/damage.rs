@@ -73,7 +73,11 @@ fn a_damaged_checkpoint_does_not_count_as_kept() {
 fn damage_is_not_handed_on() {
     let (store, history) = two_checkpoints(None);
     let contents = &history[1].1;
-    edit(&store.file(history[0].0, "data"), |bytes| bytes[0] ^= 1);
+    // Threads store chunks in any order, so a shared one is found by its bytes.
+    edit(&store.file(history[0].0, "data"), |bytes| {
+        let at = bytes.windows(32).position(|window| contents[0].starts_with(window)).unwrap();
+        bytes[at] ^= 1;
+    });
     assert!(resume(&store, &history).1.contains("repaired"));
     let mut writer = store.writer(contents);
     let mended = write(&mut writer, b"", contents);
