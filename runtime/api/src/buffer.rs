@@ -1,5 +1,8 @@
 //! Device memory.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use cudarc::driver::{result, sys};
 
 use crate::error::failed_to;
@@ -21,9 +24,13 @@ pub struct Buffer {
 #[derive(Debug)]
 enum Owner {
     Itself,
-    /// Kept loaded for the sake of its variable.
-    Module {
-        _module: Module,
+    /// The module of a variable, or the buffer that this is a part of.
+    Other {
+        _kept: Arc<dyn Any + Send + Sync>,
+    },
+    /// Other code, which frees the memory when this drops, without waiting for queued work.
+    Foreign {
+        _kept: Box<dyn Any + Send + Sync>,
     },
     Caller,
 }
@@ -65,13 +72,28 @@ impl Device {
         Ok(Buffer::new(self, address, size, Some(element), Owner::Caller))
     }
 
+    /// Memory that `owner` keeps allocated. Its drop waits for the device's queued work.
+    ///
+    /// # Safety
+    ///
+    /// The range is valid for as long as `owner` lives. It is device or managed memory, or else
+    /// [the device shares the host's addresses](Self::is_host) and only host code is given it.
+    pub unsafe fn adopt(&self, address: u64, size: usize, owner: impl Any + Send + Sync) -> Buffer {
+        Buffer::new(self, address, size, None, Owner::Foreign { _kept: Box::new(owner) })
+    }
+
+    /// `size` bytes that hold whatever this process last left there.
+    pub fn uninitialized(&self, size: usize) -> Result<Buffer> {
+        self.allocate(size, None)
+    }
+
     pub(crate) fn borrow_nothing(&self) -> Buffer {
         Buffer::new(self, 0, 0, None, Owner::Caller)
     }
 
     fn allocate(&self, size: usize, element: Option<Scalar>) -> Result<Buffer> {
         self.bind()?;
-        // SAFETY: no caller lets the memory be read before writing it. The driver refuses 0 bytes.
+        // SAFETY: only the driver reads the memory, never a reference. It refuses 0 bytes.
         match unsafe { result::malloc_sync(size.max(1)) } {
             Ok(address) => Ok(Buffer::new(self, address, size, element, Owner::Itself)),
             Err(result::DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
@@ -95,7 +117,33 @@ impl Buffer {
     }
 
     pub(crate) fn in_module(module: &Module, address: u64, size: usize) -> Self {
-        Self::new(&module.0.device, address, size, None, Owner::Module { _module: module.clone() })
+        Self::new(
+            &module.0.device,
+            address,
+            size,
+            None,
+            Owner::Other { _kept: Arc::new(module.clone()) },
+        )
+    }
+
+    /// A part of the buffer as a buffer of its own, which keeps the whole allocated.
+    pub fn part(
+        self: &Arc<Self>,
+        offset: usize,
+        size: usize,
+        element: Option<Scalar>,
+    ) -> Result<Self> {
+        let address = self.locate(offset, size)?;
+        Ok(Self::new(&self.device, address, size, element, Owner::Other { _kept: self.clone() }))
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Where the buffer starts, as a kernel sees it.
+    pub fn address(&self) -> u64 {
+        self.address
     }
 
     /// The length of each axis, slowest first. There is one axis unless the buffer was reshaped.
@@ -169,9 +217,13 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if matches!(self.owner, Owner::Itself) && self.device.bind().is_ok() {
-            // SAFETY: this is the only owner, and cuMemFree waits for queued work that uses it.
-            let _ = unsafe { result::free_sync(self.address) };
+        match self.owner {
+            Owner::Itself if self.device.bind().is_ok() => {
+                // SAFETY: this is the only owner, and cuMemFree waits for queued work that uses it.
+                let _ = unsafe { result::free_sync(self.address) };
+            }
+            Owner::Foreign { .. } => _ = self.device.synchronize(),
+            _ => {}
         }
     }
 }

@@ -18,6 +18,7 @@ struct Context {
     retained: Option<sys::CUdevice>,
     handle: sys::CUcontext,
     properties: Properties,
+    is_host: bool,
 }
 
 // SAFETY: a context may be current in any number of threads, and each call binds it first.
@@ -81,7 +82,7 @@ impl Device {
         let failed = failed_to("open the device");
         // SAFETY: `device` came from the driver.
         let handle = unsafe { result::primary_ctx::retain(device) }.map_err(&failed)?;
-        Ok(Self(Arc::new(Context { retained: Some(device), handle, properties })))
+        Ok(Self::of(Some(device), handle, properties))
     }
 
     /// The device of this thread's context, as the CUDA runtime or other code left it, or else the
@@ -100,7 +101,18 @@ impl Device {
         // SAFETY: the pointer is to a live local.
         unsafe { sys::cuCtxGetDevice(&mut device) }.result().map_err(&failed)?;
         let properties = Properties::query(device).map_err(&failed)?;
-        Ok(Self(Arc::new(Context { retained: None, handle, properties })))
+        Ok(Self::of(None, handle, properties))
+    }
+
+    fn of(retained: Option<sys::CUdevice>, handle: sys::CUcontext, properties: Properties) -> Self {
+        // SAFETY: the driver is loaded, and the symbol is only looked for.
+        let is_host = unsafe { sys::culib().get::<*const u8>(b"vgpuDeviceIsHost\0") }.is_ok();
+        Self(Arc::new(Context { retained, handle, properties, is_host }))
+    }
+
+    /// Whether this is a CPU slice, whose memory host code can use in place.
+    pub fn is_host(&self) -> bool {
+        self.0.is_host
     }
 
     pub fn properties(&self) -> &Properties {
@@ -120,12 +132,13 @@ impl Device {
     }
 
     /// Makes the device this thread's current one. Every call into the driver starts with this.
-    pub(crate) fn bind(&self) -> Result<()> {
+    pub fn bind(&self) -> Result<()> {
         // SAFETY: the context is retained until `self.0` drops, by it or by its maker.
         unsafe { result::ctx::set_current(self.0.handle) }.map_err(failed_to("use the device"))
     }
 
-    pub(crate) fn expect_same(&self, other: &Self) -> Result<()> {
+    /// Refuses a device other than this one.
+    pub fn expect_same(&self, other: &Self) -> Result<()> {
         if self.0.handle == other.0.handle { Ok(()) } else { Err(Error::WrongDevice) }
     }
 }

@@ -22,6 +22,7 @@ mod buffer;
 mod checkpoint;
 mod device;
 mod error;
+mod host_call;
 mod module;
 mod scalar;
 mod signature;

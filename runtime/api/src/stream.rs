@@ -14,6 +14,7 @@ use crate::{Arg, Buffer, Device, Error, Kernel, Properties, Result};
 pub struct Stream {
     device: Device,
     handle: sys::CUstream,
+    is_borrowed: bool,
 }
 
 // SAFETY: the driver lets any thread use a stream once it has bound the stream's context.
@@ -62,11 +63,29 @@ impl Device {
     pub(crate) fn stream_of(&self, kind: StreamKind) -> Result<Stream> {
         self.bind()?;
         let handle = result::stream::create(kind).map_err(failed_to("create a stream"))?;
-        Ok(Stream { device: self.clone(), handle })
+        Ok(Stream { device: self.clone(), handle, is_borrowed: false })
+    }
+
+    /// A `CUstream` that other code made, or null for the default stream. A drop leaves it alone.
+    ///
+    /// # Safety
+    ///
+    /// The stream is of this device's context, and lives for as long as the result is used.
+    pub unsafe fn borrow_stream(&self, handle: *mut c_void) -> Stream {
+        Stream { device: self.clone(), handle: handle.cast(), is_borrowed: true }
     }
 }
 
 impl Stream {
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The `CUstream`.
+    pub fn handle(&self) -> *mut c_void {
+        self.handle.cast()
+    }
+
     /// Queues a kernel, once its arguments and shape have passed their checks.
     pub fn launch(&self, kernel: &Kernel, config: LaunchConfig, args: &[Arg]) -> Result<()> {
         self.device.expect_same(kernel.device())?;
@@ -130,11 +149,11 @@ impl Stream {
     /// # Safety
     ///
     /// Both ranges stay valid, and unused by the host, until the copy is done.
-    pub(crate) unsafe fn copy_any(&self, from: u64, to: u64, len: usize) -> Result<()> {
+    pub unsafe fn copy_any(&self, from: u64, to: u64, len: usize) -> Result<()> {
         self.device.bind()?;
         // SAFETY: passed on to the caller.
         let status = unsafe { sys::cuMemcpyAsync(to, from, len, self.handle) };
-        status.result().map_err(failed_to("copy a buffer for a checkpoint"))
+        status.result().map_err(failed_to("copy memory"))
     }
 
     /// Waits for the queued work. A kernel's fault is reported here.
@@ -148,6 +167,9 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if self.is_borrowed {
+            return;
+        }
         // Once the stream is gone, a buffer's reads would no longer be ordered after its work.
         let _ = self.synchronize();
         // SAFETY: this is the only owner, and `synchronize` has bound the device.

@@ -13,3 +13,7 @@ mod graph;
 mod handles;
 mod hints;
 mod state;
+
+/// Tells `vgpu-runtime`, by being here, that host code can use this device's memory in place.
+#[unsafe(no_mangle)]
+static vgpuDeviceIsHost: u8 = 1;

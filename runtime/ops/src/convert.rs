@@ -1,0 +1,122 @@
+//! Elements from one type to another.
+
+use crate::walk::Run;
+use crate::{C32, C64, DType, Element};
+
+/// A number as the widest of its kind.
+#[derive(Clone, Copy)]
+pub(crate) enum Wide {
+    Unsigned(u64),
+    Signed(i64),
+    Float(f64),
+    Complex(C64),
+}
+
+/// Once inlined, a round trip through [`Wide`] is the plain conversion.
+pub(crate) trait Convert: Copy {
+    fn widen(self) -> Wide;
+    /// Integers wrap, floats saturate into integers, and an imaginary part is dropped.
+    fn narrow(wide: Wide) -> Self;
+}
+
+/// An element of [`DType::Bool`], which other code may have left at any value.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Truth(u8);
+
+impl Convert for Truth {
+    fn widen(self) -> Wide {
+        Wide::Unsigned((self.0 != 0).into())
+    }
+
+    fn narrow(wide: Wide) -> Self {
+        Self((C64::narrow(wide) != C64::ZERO).into())
+    }
+}
+
+macro_rules! real {
+    ($kind:ident: $($type:ty),*) => {$(
+        impl Convert for $type {
+            fn widen(self) -> Wide {
+                Wide::$kind(self.into())
+            }
+
+            fn narrow(wide: Wide) -> Self {
+                match wide {
+                    Wide::Unsigned(value) => value as Self,
+                    Wide::Signed(value) => value as Self,
+                    Wide::Float(value) => value as Self,
+                    Wide::Complex(value) => value.re as Self,
+                }
+            }
+        }
+    )*};
+}
+real!(Unsigned: u8, u16, u32, u64);
+real!(Signed: i8, i16, i32, i64);
+real!(Float: f32, f64);
+
+macro_rules! complex {
+    ($($type:ty),*) => {$(
+        impl Convert for $type {
+            fn widen(self) -> Wide {
+                Wide::Complex(C64::new(self.re.into(), self.im.into()))
+            }
+
+            fn narrow(wide: Wide) -> Self {
+                match wide {
+                    Wide::Complex(value) => Self::new(value.re as _, value.im as _),
+                    real => Self::new(Convert::narrow(real), 0.0),
+                }
+            }
+        }
+    )*};
+}
+complex!(C32, C64);
+
+/// Evaluates `$body` with `$type` as the Rust type of `$dtype`.
+macro_rules! with_type {
+    ($dtype:expr, $type:ident => $body:expr) => {
+        with_type!(@ $dtype, $type, $body, Bool Truth, U8 u8, I8 i8, U16 u16, I16 i16, U32 u32,
+            I32 i32, U64 u64, I64 i64, F32 f32, F64 f64, C32 C32, C64 C64)
+    };
+    (@ $dtype:expr, $type:ident, $body:expr, $($variant:ident $rust:ty),*) => {
+        match $dtype { $(DType::$variant => { type $type = $rust; $body })* }
+    };
+}
+
+/// Copies `len` elements, converting them.
+///
+/// # Safety
+///
+/// Both runs are valid for `len` elements, and they do not overlap.
+pub(crate) unsafe fn convert(from: Run, to: Run, len: usize) {
+    unsafe fn each<A: Copy, B: Copy>(from: Run, to: Run, len: usize, change: impl Fn(A) -> B) {
+        let (source, target) = (from.first.cast::<A>(), to.first.cast::<B>());
+        // SAFETY: the caller of `convert` vouches for both runs.
+        let put = |i: isize, j: isize| unsafe { *target.offset(j) = change(*source.offset(i)) };
+        if (from.step, to.step) == (1, 1) {
+            (0..len as isize).for_each(|i| put(i, i));
+        } else {
+            (0..len as isize).for_each(|i| put(i * from.step, i * to.step));
+        }
+    }
+
+    // SAFETY: passed on to the caller.
+    unsafe {
+        if from.dtype == to.dtype && from.dtype != DType::Bool {
+            with_type!(from.dtype, A => each(from, to, len, |same: A| same))
+        } else {
+            with_type!(from.dtype, A => with_type!(to.dtype, B => {
+                each(from, to, len, |value: A| B::narrow(value.widen()))
+            }))
+        }
+    }
+}
+
+impl Run {
+    /// Neighbouring elements in host memory.
+    pub fn of<T: Element>(first: *mut T) -> Self {
+        Self { first: first.cast(), step: 1, dtype: T::DTYPE }
+    }
+}

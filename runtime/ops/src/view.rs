@@ -1,0 +1,81 @@
+//! An array as host code sees it.
+
+use std::ops::Deref;
+use std::slice;
+
+use crate::{DType, Element, Layout};
+
+/// Elements in memory that the host can use. It owns nothing.
+#[derive(Clone, Debug)]
+pub struct View {
+    first: *mut u8,
+    layout: Layout,
+}
+
+// SAFETY: a view is only an address. Each use of it is unsafe, and answers for its threads.
+unsafe impl Send for View {}
+// SAFETY: as for Send.
+unsafe impl Sync for View {}
+
+impl Deref for View {
+    type Target = Layout;
+
+    fn deref(&self) -> &Layout {
+        &self.layout
+    }
+}
+
+impl View {
+    /// # Safety
+    ///
+    /// For as long as the view is used, its elements are aligned and valid to read, and valid to
+    /// write if it is given as an output.
+    pub unsafe fn new(first: *mut u8, layout: Layout) -> Self {
+        Self { first, layout }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The address of the first element.
+    pub fn bytes(&self) -> *mut u8 {
+        self.first
+    }
+
+    /// The first element. Panics unless `T` is the type of the elements.
+    pub fn first<T: Element>(&self) -> *mut T {
+        assert_eq!(T::DTYPE, if self.dtype == DType::Bool { DType::U8 } else { self.dtype });
+        self.first.cast()
+    }
+
+    /// All the elements. Panics unless they are contiguous and of type `T`.
+    ///
+    /// # Safety
+    ///
+    /// Nothing writes them while the slice lives.
+    pub unsafe fn slice<T: Element>(&self) -> &[T] {
+        assert!(self.is_contiguous());
+        // SAFETY: the maker of the view vouches for the memory, and the caller for its writers.
+        if self.is_empty() {
+            &[]
+        } else {
+            unsafe { slice::from_raw_parts(self.first(), self.len()) }
+        }
+    }
+
+    /// As [`Self::slice`], to write.
+    ///
+    /// # Safety
+    ///
+    /// The view is an output, and nothing else uses its elements while the slice lives.
+    #[expect(clippy::mut_from_ref, reason = "a view is a pointer")]
+    pub unsafe fn slice_mut<T: Element>(&self) -> &mut [T] {
+        assert!(self.is_contiguous());
+        if self.is_empty() {
+            return &mut [];
+        }
+        // SAFETY: the maker of the view vouches for the memory, and the caller for its users.
+        unsafe { slice::from_raw_parts_mut(self.first(), self.len()) }
+    }
+}
