@@ -33,7 +33,10 @@ fn a_flipped_bit_in_any_file_leaves_a_checkpoint() {
         let path = store.file(history[which].0, extension);
         // The first rounds hit the version, which must not pass for a newer one.
         edit(&path, |bytes| {
-            let at = if round < 8 { 9 } else { random.usize(..bytes.len()) };
+            // Zeros may be the padding between stripes, which nothing reads.
+            let is_read = |&at: &usize| extension == "checkpoint" || bytes[at] != 0;
+            let mut places = std::iter::repeat_with(|| random.usize(..bytes.len()));
+            let at = if round < 8 { 9 } else { places.find(is_read).unwrap() };
             bytes[at] ^= 1 << random.u8(..8);
         });
         if extension == "data" {
