@@ -1,7 +1,7 @@
 //! Elements from one type to another.
 
 use crate::walk::Run;
-use crate::{C32, C64, DType, Element};
+use crate::{C32, C64, DType};
 
 /// A number as the widest of its kind.
 #[derive(Clone, Copy)]
@@ -111,12 +111,5 @@ pub(crate) unsafe fn convert(from: Run, to: Run, len: usize) {
                 each(from, to, len, |value: A| B::narrow(value.widen()))
             }))
         }
-    }
-}
-
-impl Run {
-    /// Neighbouring elements in host memory.
-    pub fn of<T: Element>(first: *mut T) -> Self {
-        Self { first: first.cast(), step: 1, dtype: T::DTYPE }
     }
 }
