@@ -7,20 +7,34 @@ use std::slice;
 use crate::elementwise::{Scratch, wide};
 use crate::error::ensure;
 use crate::walk::{RUN, Run, share};
-use crate::{Array, C64, DType, Dims, Element, Error, Layout, Operation, Options, Queue, Result, Value, View};
+use crate::{
+    Array, C64, DType, Dims, Element, Error, Layout, Operation, Options, Queue, Result, Value, View,
+};
 
 const OPTIONS: &[&str] = &["axis", "keepdims"];
 const SPREAD: &[&str] = &["axis", "keepdims", "correction"];
 
 pub(crate) const OPERATIONS: &[Operation] = &[
     Operation::new("sum", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| total(q, a, Fold::Sum))),
-    Operation::new("prod", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| total(q, a, Fold::Product))),
-    Operation::new("max", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| extreme(q, a, Fold::Max))),
-    Operation::new("min", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| extreme(q, a, Fold::Min))),
+    Operation::new("prod", 1..=1, OPTIONS, |q, a, o| {
+        along(q, &a[0], o, |a| total(q, a, Fold::Product))
+    }),
+    Operation::new("max", 1..=1, OPTIONS, |q, a, o| {
+        along(q, &a[0], o, |a| extreme(q, a, Fold::Max))
+    }),
+    Operation::new("min", 1..=1, OPTIONS, |q, a, o| {
+        along(q, &a[0], o, |a| extreme(q, a, Fold::Min))
+    }),
     Operation::new("any", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| truth(q, a, Fold::Sum))),
-    Operation::new("all", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| truth(q, a, Fold::Product))),
-    Operation::new("argmax", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| place(q, a, Fold::Max))),
-    Operation::new("argmin", 1..=1, OPTIONS, |q, a, o| along(q, &a[0], o, |a| place(q, a, Fold::Min))),
+    Operation::new("all", 1..=1, OPTIONS, |q, a, o| {
+        along(q, &a[0], o, |a| truth(q, a, Fold::Product))
+    }),
+    Operation::new("argmax", 1..=1, OPTIONS, |q, a, o| {
+        along(q, &a[0], o, |a| place(q, a, Fold::Max))
+    }),
+    Operation::new("argmin", 1..=1, OPTIONS, |q, a, o| {
+        along(q, &a[0], o, |a| place(q, a, Fold::Min))
+    }),
     Operation::new("mean", 1..=1, OPTIONS, |q, a, o| {
         along(q, &a[0], o, |a| q.cast(&average(q, a, 0.0)?, a.dtype.inexact()))
     }),
@@ -46,17 +60,25 @@ fn along(
     reduce: impl Fn(&Array) -> Result<Array>,
 ) -> Result<Vec<Array>> {
     let all = 0..array.ndim();
-    let mut axes = options.ints("axis")?.map_or(Ok(all.clone().collect()), |axes| array.axes(&axes))?;
+    let mut axes =
+        options.ints("axis")?.map_or(Ok(all.clone().collect()), |axes| array.axes(&axes))?;
     axes.sort_unstable();
-    let (before, after): (Dims, Dims) = all.clone().filter(|axis| !axes.contains(axis)).partition(|axis| Some(axis) < axes.first());
+    let (before, after): (Dims, Dims) =
+        all.clone().filter(|axis| !axes.contains(axis)).partition(|axis| Some(axis) < axes.first());
     let groups = [&before, &axes, &after];
     let lengths = groups.map(|group| array.pick(group.iter().copied()).len() as i64);
     let ordered = array.view(0, array.pick(groups.into_iter().flatten().copied()))?;
     let result = reduce(&queue.reshape(&ordered, &lengths)?)?;
 
     let keeps = options.bool("keepdims")?.unwrap_or(false);
-    let length = |axis| if axes.contains(&axis) { keeps.then_some(1) } else { Some(array.shape[axis]) };
-    Ok(vec![result.view(0, Layout::contiguous(result.dtype, &all.filter_map(length).collect::<Dims>())?)?])
+    let length =
+        |axis| if axes.contains(&axis) { keeps.then_some(1) } else { Some(array.shape[axis]) };
+    Ok(vec![
+        result.view(
+            0,
+            Layout::contiguous(result.dtype, &all.filter_map(length).collect::<Dims>())?,
+        )?,
+    ])
 }
 
 fn total(queue: &Queue, array: &Array, how: Fold) -> Result<Array> {
@@ -106,7 +128,8 @@ fn place(queue: &Queue, array: &Array, how: Fold) -> Result<Array> {
         let (found, out) = unsafe { (found[0].slice::<u8>(), out[0].slice_mut::<i64>()) };
         for (at, index) in out.iter_mut().enumerate() {
             let mut line = found[at / inner * length * inner + at % inner..].iter().step_by(inner);
-            *index = line.position(|&is_found| is_found != 0).expect("an extreme is an element") as i64;
+            *index =
+                line.position(|&is_found| is_found != 0).expect("an extreme is an element") as i64;
         }
     })?;
     Ok(out)
@@ -115,7 +138,12 @@ fn place(queue: &Queue, array: &Array, how: Fold) -> Result<Array> {
 /// Sums and products are in double precision.
 fn fold(queue: &Queue, array: &Array, how: Fold) -> Result<Array> {
     let doubles = array.dtype.real().is_float() && matches!(how, Fold::Sum | Fold::Product);
-    fold_as(queue, array, how, if doubles { array.dtype.promote(DType::F64) } else { wide(array.dtype) })
+    fold_as(
+        queue,
+        array,
+        how,
+        if doubles { array.dtype.promote(DType::F64) } else { wide(array.dtype) },
+    )
 }
 
 /// A long axis is folded in blocks, and then the blocks' results are.
@@ -136,12 +164,20 @@ fn fold_as(queue: &Queue, array: &Array, how: Fold, within: DType) -> Result<Arr
         (Fold::Product, DType::C64) => by!(C64, C64::ONE, |a, b| a * b),
         (Fold::Max, DType::I64) => by!(i64, i64::MIN, i64::max),
         (Fold::Max, DType::U64) => by!(u64, 0, u64::max),
-        (Fold::Max, DType::F32) => by!(f32, f32::NEG_INFINITY, |a, b| if a > b || a.is_nan() { a } else { b }),
-        (Fold::Max, DType::F64) => by!(f64, f64::NEG_INFINITY, |a, b| if a > b || a.is_nan() { a } else { b }),
+        (Fold::Max, DType::F32) => {
+            by!(f32, f32::NEG_INFINITY, |a, b| if a > b || a.is_nan() { a } else { b })
+        }
+        (Fold::Max, DType::F64) => {
+            by!(f64, f64::NEG_INFINITY, |a, b| if a > b || a.is_nan() { a } else { b })
+        }
         (Fold::Min, DType::I64) => by!(i64, i64::MAX, i64::min),
         (Fold::Min, DType::U64) => by!(u64, u64::MAX, u64::min),
-        (Fold::Min, DType::F32) => by!(f32, f32::INFINITY, |a, b| if a < b || a.is_nan() { a } else { b }),
-        (Fold::Min, DType::F64) => by!(f64, f64::INFINITY, |a, b| if a < b || a.is_nan() { a } else { b }),
+        (Fold::Min, DType::F32) => {
+            by!(f32, f32::INFINITY, |a, b| if a < b || a.is_nan() { a } else { b })
+        }
+        (Fold::Min, DType::F64) => {
+            by!(f64, f64::INFINITY, |a, b| if a < b || a.is_nan() { a } else { b })
+        }
         _ => return Err(Error::Type(format!("elements of {} have no order", array.dtype))),
     };
     let block = (16 * RUN / array.shape[2].max(1)).max(256);
@@ -152,7 +188,13 @@ fn fold_as(queue: &Queue, array: &Array, how: Fold, within: DType) -> Result<Arr
 }
 
 /// Folds each `block` places along the middle axis of `from` into one place of `to`.
-fn blocks<T: Element>(from: &View, to: &View, block: usize, start: T, join: impl Fn(T, T) -> T + Sync) {
+fn blocks<T: Element>(
+    from: &View,
+    to: &View,
+    block: usize,
+    start: T,
+    join: impl Fn(T, T) -> T + Sync,
+) {
     const LANES: usize = 16;
     let (length, count, inner) = (from.shape[1], to.shape[1], from.shape[2]);
     let columns = inner.div_ceil(RUN);
@@ -172,10 +214,12 @@ fn blocks<T: Element>(from: &View, to: &View, block: usize, start: T, join: impl
             into.iter_mut().zip(values).for_each(|(a, &b)| *a = join(*a, b));
         };
         // SAFETY: each task has these elements of the new output to itself.
-        let out = unsafe { slice::from_raw_parts_mut(to.first::<T>().add(line * inner + column), width) };
+        let out =
+            unsafe { slice::from_raw_parts_mut(to.first::<T>().add(line * inner + column), width) };
         out.fill(start);
         if inner > 1 {
-            return (0..rows).for_each(|row| read(row * inner, width, &mut |values| merge(out, values)));
+            return (0..rows)
+                .for_each(|row| read(row * inner, width, &mut |values| merge(out, values)));
         }
         let mut lanes = [start; LANES];
         for offset in (0..rows).step_by(RUN) {

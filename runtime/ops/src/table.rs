@@ -11,6 +11,8 @@ use crate::{Array, Error, Options, Queue, Result};
 const MODULES: &[&[Operation]] = &[
     // In alphabetical order.
     crate::copy::OPERATIONS,
+    crate::elementwise::OPERATIONS,
+    crate::reduce::OPERATIONS,
 ];
 
 type Run = fn(&Queue, &[Array], &Options) -> Result<Vec<Array>>;

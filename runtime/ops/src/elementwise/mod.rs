@@ -100,7 +100,8 @@ fn weak(number: &Value, other: DType, types: Types) -> Result<(DType, View, Box<
             let bits = 8 * other.real().size() as u32 - u32::from(other.is_signed());
             let least = if other.is_signed() { -1i128 << bits } else { 0 };
             let fits = is_inexact || (least..1i128 << bits).contains(&value.into());
-            let widens = other == DType::Bool || !fits && matches!(types, Types::Test | Types::Inexact);
+            let widens =
+                other == DType::Bool || !fits && matches!(types, Types::Test | Types::Inexact);
             ensure!(fits || widens, Value, "{value} is out of range for {other}");
             (if widens { DType::I64 } else { other }, DType::I64, value as u64)
         }
@@ -148,7 +149,9 @@ fn apply(
     let function = function.ok_or_else(|| Error::Type(format!("{name} does not take {common}")))?;
 
     let out = queue.empty(result, &shape)?;
-    let fill = |operand: &Array| if operand.shape == shape { Ok(None) } else { operand.broadcast_to(&shape).map(Some) };
+    let fill = |operand: &Array| {
+        if operand.shape == shape { Ok(None) } else { operand.broadcast_to(&shape).map(Some) }
+    };
     let filled = (fill(first)?, fill(last)?);
     let inputs = [filled.0.as_ref().unwrap_or(first), filled.1.as_ref().unwrap_or(last)];
     queue.submit(&inputs[..arrays.len()], &[&out], 4 * out.len(), move |inputs, outputs| {
@@ -183,7 +186,8 @@ unsafe fn compute(function: Loop, within: DType, arity: usize, [out, a, b]: [Run
 
 /// Elements of the second array where the first is true, and elsewhere of the third.
 fn choose(queue: &Queue, arrays: &[Array], _: &Options) -> Result<Vec<Array>> {
-    let shape = arrays.iter().try_fold(crate::Dims::new(), |all, a| broadcast_shapes(&all, &a.shape))?;
+    let shape =
+        arrays.iter().try_fold(crate::Dims::new(), |all, a| broadcast_shapes(&all, &a.shape))?;
     let dtype = arrays[1].dtype.promote(arrays[2].dtype);
     let fit = |index: usize, dtype| queue.cast(&arrays[index], dtype)?.broadcast_to(&shape);
     let (test, yes, no) = (fit(0, DType::Bool)?, fit(1, dtype)?, fit(2, dtype)?);
@@ -198,7 +202,11 @@ fn choose(queue: &Queue, arrays: &[Array], _: &Options) -> Result<Vec<Array>> {
                 for i in 0..len as isize {
                     // SAFETY: passed on to the caller.
                     unsafe {
-                        let from = if *test.first.offset(i * test.step) != 0 { at(yes, i) } else { at(no, i) };
+                        let from = if *test.first.offset(i * test.step) != 0 {
+                            at(yes, i)
+                        } else {
+                            at(no, i)
+                        };
                         at(out, i).write_unaligned(from.read_unaligned());
                     }
                 }
@@ -213,7 +221,12 @@ fn choose(queue: &Queue, arrays: &[Array], _: &Options) -> Result<Vec<Array>> {
 
 impl Queue {
     /// The one result of an operation from the table.
-    pub(crate) fn evaluate(&self, name: &str, arrays: &[Array], options: &Options) -> Result<Array> {
+    pub(crate) fn evaluate(
+        &self,
+        name: &str,
+        arrays: &[Array],
+        options: &Options,
+    ) -> Result<Array> {
         Ok(Operation::find(name)?.call(self, arrays, options)?.swap_remove(0))
     }
 }
