@@ -43,4 +43,8 @@ pub struct Checkpoint {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("x-kubernetes-validations" = range(1, 86_400)))]
     pub grace_period_seconds: Option<i32>,
+
+    /// Deletes the checkpoints once the job has succeeded. Otherwise they outlive it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub delete_on_success: bool,
 }

@@ -8,7 +8,7 @@ use kube_core::CustomResourceExt;
 use crate::VGPUJob;
 
 /// The spec's fields that may change after a job is created. A Job's pod template cannot.
-const MUTABLE: [&str; 2] = ["suspend", "ttlSecondsAfterFinished"];
+const MUTABLE: [&str; 3] = ["suspend", "ttlSecondsAfterFinished", "workers"];
 
 /// The definition of `VGPUJob`, with its schema and validation rules.
 pub fn crd() -> CustomResourceDefinition {

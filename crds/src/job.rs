@@ -31,6 +31,8 @@ pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
     printcolumn(name = "Status", type_ = "string", json_path = ".status.phase"),
     printcolumn(name = "GPUs", type_ = "integer", json_path = ".spec.gpus"),
     printcolumn(name = "Node", type_ = "string", json_path = ".status.node"),
+    printcolumn(name = "Progress", type_ = "string", json_path = ".status.progress"),
+    printcolumn(name = "Restarts", type_ = "integer", json_path = ".status.restartCount"),
     printcolumn(name = "Duration", type_ = "string", json_path = ".status.duration"),
     printcolumn(
         name = "Reason",
@@ -38,6 +40,13 @@ pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
         json_path = ".status.conditions[?(@.type==\"Succeeded\")].reason"
     ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Backend", type_ = "string", priority = "1", json_path = ".status.backend"),
+    printcolumn(
+        name = "Checkpoint",
+        type_ = "date",
+        priority = "1",
+        json_path = ".status.lastCheckpoint.time"
+    ),
     printcolumn(
         name = "Message",
         type_ = "string",
@@ -48,6 +57,7 @@ pub const JOB_LABEL: &str = "vgpu.spacewink.io/job";
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = rules(&[
     ("has(self.container) != has(self.program)", "set exactly one of container and program"),
+    ("has(self.shards) || !has(self.workers)", "workers needs shards"),
 ])))]
 pub struct VGPUJobSpec {
     /// How many units of `vgpu.spacewink.io/gpu` to ask for. They fuse into one device.
@@ -55,9 +65,23 @@ pub struct VGPUJobSpec {
     #[schemars(extend("x-kubernetes-validations" = range(1, 1024)))]
     pub gpus: i32,
 
-    /// The kind of node to run on.
+    /// The kind of node to run on. `any` prefers a card, and takes a CPU slice when none is free.
     #[serde(default)]
     pub backend: Backend,
+
+    /// Splits the work into this many parts, each in a pod with `gpus` units and its own
+    /// checkpoints. A pod finds its number, from 0, in VGPU_SHARD, and this one in VGPU_SHARDS.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-validations" = range(1, 10_000)))]
+    pub shards: Option<i32>,
+
+    /// How many shards run at once. The number follows the namespace's free quota. May be changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workers: Option<Workers>,
+
+    /// Opens the network, which is closed to a job's pods by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<Network>,
 
     /// Your own image and command. Set this or `program`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,8 +116,8 @@ pub struct VGPUJobSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extra_resources: Option<Resources>,
 
-    /// How often to start again after a failure. An eviction does not count, and a `program`'s
-    /// own error, such as a compile error, is never retried.
+    /// How often to start again after a failure, for each shard. What the cluster does to a pod
+    /// does not count, and a compile error or a failed kernel assertion is never retried.
     #[serde(default = "two")]
     #[schemars(extend("x-kubernetes-validations" = range(0, 1000)))]
     pub retries: i32,
@@ -123,7 +147,7 @@ pub struct VGPUJobSpec {
     #[schemars(length(max = 32))]
     pub tolerations: Vec<Toleration>,
 
-    /// The PriorityClass of the job's pods.
+    /// The PriorityClass of the job's pods, and of the job while it waits for quota.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253), extend("x-kubernetes-validations" = object_name()))]
     pub priority_class_name: Option<String>,
@@ -150,6 +174,36 @@ pub enum Backend {
     Any,
     Cpu,
     Gpu,
+}
+
+/// The bounds on how many shards run at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = rules(&[(
+    "!has(self.min) || !has(self.max) || self.min <= self.max",
+    "min must be at most max",
+)])))]
+pub struct Workers {
+    /// The job waits until the quota has room for this many. The default is 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-validations" = range(1, 10_000)))]
+    pub min: Option<i32>,
+
+    /// The default is `shards`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-validations" = range(1, 10_000)))]
+    pub max: Option<i32>,
+}
+
+/// The directions in which a job's pods are treated like any other pod of their namespace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Network {
+    /// Lets the pods accept connections, as far as the namespace's own NetworkPolicies do.
+    #[serde(default)]
+    pub ingress: bool,
+
+    /// Lets the pods make connections and look up names, as far as those policies do.
+    #[serde(default)]
+    pub egress: bool,
 }
 
 /// Amounts of CPU and memory.

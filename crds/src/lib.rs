@@ -18,7 +18,9 @@ mod volume;
 pub use checkpoint::{CHECKPOINT_DIR, Checkpoint};
 pub use container::{Container, EnvSource, EnvVar, KeyRef, PullPolicy};
 pub use definition::crd;
-pub use job::{Backend, JOB_LABEL, NameRef, Resources, Toleration, VGPUJob, VGPUJobSpec};
+pub use job::{
+    Backend, JOB_LABEL, NameRef, Network, Resources, Toleration, VGPUJob, VGPUJobSpec, Workers,
+};
 pub use report::{EXIT_PERMANENT, OutputRecord, Report, RunError};
-pub use status::{Phase, VGPUJobStatus};
+pub use status::{LastCheckpoint, Phase, Restart, VGPUJobStatus};
 pub use volume::{OUTPUT_DIR, Outputs, Volume};

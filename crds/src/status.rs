@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
+use crate::{Backend, Report};
 
 /// How far the job has come, and its result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,9 +28,45 @@ pub struct VGPUJobStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
 
+    /// That node's backend: `cpu` or `gpu`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backend: Option<Backend>,
+
+    /// The model of that node's cards.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub card: Option<String>,
+
+    /// The policy that the job's pods were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
+
+    /// How much of the work is done, such as `42%`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<String>,
+
+    /// With `shards`, how many of them may run at once for now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workers: Option<i32>,
+
+    /// With `shards`, how many of them have succeeded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shards_done: Option<i32>,
+
+    /// The newest checkpoint that a pod was seen to save.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_checkpoint: Option<LastCheckpoint>,
+
     /// How many pods have failed in a way that counts against `retries`.
     #[serde(default)]
     pub failures: i32,
+
+    /// How many pods have had to be replaced, for any cause.
+    #[serde(default)]
+    pub restart_count: i32,
+
+    /// The last 20 of them, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restarts: Vec<Restart>,
 
     /// When the job's container first ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -53,6 +89,42 @@ pub struct VGPUJobStatus {
     /// How a `program` ended: its outputs' checksums, or its error with the file and line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Report>,
+}
+
+/// A checkpoint, as `vgpu checkpoint list` names it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LastCheckpoint {
+    /// Its name, such as `2-17`.
+    pub name: String,
+    /// When it was saved.
+    #[schemars(schema_with = "time_schema")]
+    pub time: Time,
+    /// The shard that saved it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<i32>,
+}
+
+/// A pod that ended before its work was done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Restart {
+    /// When it ended.
+    #[schemars(schema_with = "time_schema")]
+    pub time: Time,
+    /// Its name.
+    pub pod: String,
+    /// Its node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    /// Its shard.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<i32>,
+    /// The cause in one CamelCase word, such as `Evicted` or `NodeLost`.
+    pub reason: String,
+    /// The cause in full.
+    pub message: String,
+    /// Whether it counts against `retries`.
+    pub used_retry: bool,
 }
 
 /// Where a job is in its life.

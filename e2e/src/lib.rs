@@ -13,5 +13,5 @@ pub mod setting;
 
 pub use command::{Cmd, Outcome, eventually, kubectl, vgpu};
 pub use node::Node;
-pub use objects::{condition, container, job, merged, pod};
+pub use objects::{condition, container, job, merged, pod, units};
 pub use scope::Scope;

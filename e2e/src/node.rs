@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::setting::{SYSTEM_NAMESPACE, base_image, cluster_script};
-use crate::{Cmd, container, eventually, kubectl, merged, pod};
+use crate::{Cmd, container, eventually, kubectl, merged, pod, units};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Node {
@@ -27,9 +27,8 @@ impl Node {
     /// A pod on this node that has one unit, and runs one of `e2e/programs`.
     pub fn pod(self, name: &str, program: &str) -> Value {
         let main = container("main", &base_image(), &format!("exec /programs/{program}"));
-        let resources = json!({"resources": {"limits": {"vgpu.spacewink.io/gpu": 1}}});
         let spec = json!({
-            "containers": [merged(main, resources)],
+            "containers": [merged(main, json!({"resources": units(1)}))],
             "nodeSelector": {"kubernetes.io/hostname": self.name()},
             "tolerations": Self::tolerations(),
             "terminationGracePeriodSeconds": 1,

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::setting;
+
 /// `base` with the fields of `more` laid over it, at every depth.
 pub fn merged(mut base: Value, more: Value) -> Value {
     match (base.is_object(), more) {
@@ -35,6 +37,15 @@ pub fn pod(name: &str, spec: Value) -> Value {
         },
     });
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": merged(defaults, spec)})
+}
+
+/// The `resources` of a container that has this many units, with their CPU and memory.
+pub fn units(count: u64) -> Value {
+    let memory = count * setting::unit_memory_mib();
+    json!({
+        "requests": {"cpu": format!("{}m", count * 450), "memory": format!("{memory}Mi")},
+        "limits": {"vgpu.spacewink.io/gpu": count},
+    })
 }
 
 /// A container for [`pod`] that runs a shell script, on a read-only root.

@@ -36,7 +36,7 @@ fn the_demo_gives_the_checksums_of_a_local_run() {
 
     let table = scope.kubectl(&["get", "vgpujobs"]).ok();
     let rows: Vec<Vec<_>> = table.lines().map(|row| row.split_whitespace().collect()).collect();
-    assert_eq!(rows[0], ["NAME", "STATUS", "GPUS", "NODE", "DURATION", "REASON", "AGE"]);
+    assert_eq!(rows[0].join(" "), "NAME STATUS GPUS NODE PROGRESS RESTARTS DURATION REASON AGE");
     assert_eq!(rows[1][..4], ["heat", "Succeeded", "1", status["node"].as_str().unwrap()]);
     let node = kubectl(&["get", "node", rows[1][3]]).json();
     assert_eq!(node["metadata"]["labels"]["vgpu.spacewink.io/backend"], "cpu");

@@ -77,6 +77,7 @@ pub fn update(
         duration: seconds.map(|n| format!("{:#}", SignedDuration::from_secs(n.max(0)))),
         exit_code: end.and_then(|end| end.exit_code),
         result,
+        ..VGPUJobStatus::default()
     };
 
     let is_transition = before(SUCCEEDED).is_none_or(|condition| condition.reason != cause.reason);
