@@ -44,7 +44,7 @@ lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
-dist: build-all put-cli put-compiler put-driver put-gate put-cudart put-nvrtc put-capi put-headers put-operator put-plugin ## Build a relocatable dist/
+dist: build-all put-cli put-kubectl put-compiler put-driver put-gate put-cudart put-nvrtc put-capi put-headers put-operator put-plugin ## Build a relocatable dist/
 
 image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
@@ -78,6 +78,8 @@ build-all: setup-build
 	$(BUILD) --lib --bins
 build-cli: setup-build
 	$(BUILD) --bin vgpu
+build-kubectl: setup-build
+	$(BUILD) --bin vgpu-kubectl
 build-compiler: setup-build
 	$(BUILD) --bin vgpu-compile
 build-operator: setup-build
@@ -99,8 +101,10 @@ build-headers: setup-build
 
 put-cli:
 	@$(PUT) $(RELEASE)/vgpu dist/bin/vgpu
-	@ln -sf vgpu dist/bin/kubectl-vgpu
 	@ln -sf vgpu dist/bin/nvcc
+put-kubectl:
+	@$(PUT) $(RELEASE)/vgpu-kubectl dist/bin/kubectl-vgpu
+	@ln -sf kubectl-vgpu dist/bin/kubectl_complete-vgpu
 put-compiler:
 	@$(PUT) $(RELEASE)/vgpu-compile dist/libexec/vgpu-compile
 put-operator:

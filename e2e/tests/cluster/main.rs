@@ -4,6 +4,7 @@ mod cards;
 mod checkpoints;
 mod install;
 mod jobs;
+mod kubectl;
 mod long;
 mod plugin;
 mod pods;

@@ -19,7 +19,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use inspect::Inspection;
 use slice::{DeviceOptions, Limits};
@@ -68,6 +68,8 @@ enum Command {
         #[command(flatten)]
         device: DeviceOptions,
     },
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -84,6 +86,10 @@ fn main() -> ExitCode {
         Command::Checkpoint(command) => checkpoint::main(&command),
         Command::Info { device, json } => info::main(&device, json),
         Command::Doctor { device } => doctor::main(&device),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "vgpu", &mut std::io::stdout());
+            Ok(ExitCode::SUCCESS)
+        }
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

@@ -15,8 +15,16 @@ type Check = fn(&Kubectl) -> Result<String>;
 const STAGES: [(&str, Check, &str); 5] = [
     ("definitions", definitions, "check kubectl's context, and install the chart"),
     ("operator", operator, "read `kubectl describe` and the log of the operator's pod"),
-    ("device plugin", plugin, "read `kubectl describe` and the log of a plugin pod that is not ready"),
-    ("nodes", nodes, "lower the chart's unit.cpu and unit.memory to fit a node, and read the nodes' Events"),
+    (
+        "device plugin",
+        plugin,
+        "read `kubectl describe` and the log of a plugin pod that is not ready",
+    ),
+    (
+        "nodes",
+        nodes,
+        "lower the chart's unit.cpu and unit.memory to fit a node, and read the nodes' Events",
+    ),
     ("job", job, "remove the cause above, or try another namespace with -n"),
 ];
 
@@ -37,7 +45,8 @@ pub fn main(kubectl: &Kubectl) -> ExitCode {
 }
 
 fn definitions(kubectl: &Kubectl) -> Result<String> {
-    let served = kubectl.text(&["api-resources", "--api-group=vgpu.spacewink.io", "--output=name"])?;
+    let served =
+        kubectl.text(&["api-resources", "--api-group=vgpu.spacewink.io", "--output=name"])?;
     for kind in [JOBS, "vgpupolicies.vgpu.spacewink.io"] {
         ensure!(served.lines().any(|line| line == kind), "the cluster has no {kind}");
     }
@@ -45,15 +54,20 @@ fn definitions(kubectl: &Kubectl) -> Result<String> {
 }
 
 fn operator(kubectl: &Kubectl) -> Result<String> {
-    let found = kubectl.items(&["get", "deployments", "--all-namespaces", &component("operator")])?;
+    let found =
+        kubectl.items(&["get", "deployments", "--all-namespaces", &component("operator")])?;
     ensure!(found.len() == 1, "there must be one operator, and there are {}", found.len());
     let namespace = text(&found[0]["metadata"]["namespace"]);
-    ensure!(found[0]["status"]["readyReplicas"].as_u64() > Some(0), "none of its pods in {namespace} is ready");
+    ensure!(
+        found[0]["status"]["readyReplicas"].as_u64() > Some(0),
+        "none of its pods in {namespace} is ready"
+    );
     Ok(format!("ready in {namespace}"))
 }
 
 fn plugin(kubectl: &Kubectl) -> Result<String> {
-    let sets = kubectl.items(&["get", "daemonsets", "--all-namespaces", &component("device-plugin")])?;
+    let sets =
+        kubectl.items(&["get", "daemonsets", "--all-namespaces", &component("device-plugin")])?;
     let [ready, wanted] = ["numberReady", "desiredNumberScheduled"]
         .map(|field| sets.iter().filter_map(|set| set["status"][field].as_u64()).sum::<u64>());
     ensure!(wanted > 0, "it is meant for no node: see devicePlugin.nodeSelector");
@@ -88,7 +102,12 @@ fn job(kubectl: &Kubectl) -> Result<String> {
     }))?;
     let resource = job_resource(name(&job));
     // On a timeout, the job's own state says more than kubectl does.
-    let _ = kubectl.text(&["wait", &resource, "--for=jsonpath={.status.completionTime}", "--timeout=3m"]);
+    let _ = kubectl.text(&[
+        "wait",
+        &resource,
+        "--for=jsonpath={.status.completionTime}",
+        "--timeout=3m",
+    ]);
     let job = kubectl.json(&["get", &resource]);
     kubectl.discard(&resource);
     let job = job?;

@@ -22,7 +22,9 @@ impl Drop for Running {
 pub fn state(job: &Value) -> String {
     let mut conditions = list(&job["status"]["conditions"]).iter();
     let found = conditions.find(|condition| condition["type"] == "Succeeded");
-    found.map_or_else(String::new, |found| format!("{}: {}", text(&found["reason"]), text(&found["message"])))
+    found.map_or_else(String::new, |found| {
+        format!("{}: {}", text(&found["reason"]), text(&found["message"]))
+    })
 }
 
 pub fn main(kubectl: &Kubectl, job: &str) -> Result<ExitCode> {
@@ -31,11 +33,19 @@ pub fn main(kubectl: &Kubectl, job: &str) -> Result<ExitCode> {
     // The API server ends a watch now and then, and `get` then fails if the job has gone.
     let job = 'watching: loop {
         let first = kubectl.json(&["get", &resource])?;
-        let mut watch = kubectl.command(&["get", &resource, "--watch", "--output-watch-events", "--output=json"]);
-        let mut watch = Running(watch.stdout(Stdio::piped()).spawn().context("cannot run kubectl")?);
+        let mut watch = kubectl.command(&[
+            "get",
+            &resource,
+            "--watch",
+            "--output-watch-events",
+            "--output=json",
+        ]);
+        let mut watch =
+            Running(watch.stdout(Stdio::piped()).spawn().context("cannot run kubectl")?);
         let events = serde_json::Deserializer::from_reader(watch.0.stdout.take().expect("piped"));
         let events = events.into_iter::<Value>().map_while(Result::ok);
-        let changes = events.take_while(|event| event["type"] != "DELETED" && event["type"] != "ERROR");
+        let changes =
+            events.take_while(|event| event["type"] != "DELETED" && event["type"] != "ERROR");
         for job in [first].into_iter().chain(changes.map(|mut event| event["object"].take())) {
             if job["status"]["completionTime"].is_string() {
                 break 'watching job;
@@ -61,14 +71,21 @@ pub fn main(kubectl: &Kubectl, job: &str) -> Result<ExitCode> {
 }
 
 /// Starts to print the log of each pod that has one, oldest first. Gives those that have ended.
-fn print_logs(kubectl: &Kubectl, job: &Value, logs: &mut HashMap<String, Running>) -> Result<Vec<String>> {
-    let selector = format!("--selector={JOB_LABEL}={}", name(job));
+fn print_logs(
+    kubectl: &Kubectl,
+    job: &Value,
+    logs: &mut HashMap<String, Running>,
+) -> Result<Vec<String>> {
+    let selector = format!("--selector={JOB_LABEL}={},!vgpu.spacewink.io/tidy", name(job));
     let (mut ended, is_sharded) = (Vec::new(), job["spec"]["shards"].as_u64() > Some(1));
-    for pod in kubectl.items(&["get", "pods", &selector, "--sort-by=.metadata.creationTimestamp"])? {
+    for pod in
+        kubectl.items(&["get", "pods", &selector, "--sort-by=.metadata.creationTimestamp"])?
+    {
         let state = &pod["status"]["containerStatuses"][0]["state"];
         let has_ended = state["terminated"].is_object();
         // A deleted job of the same name may have left pods.
-        let is_ours = text(&pod["metadata"]["creationTimestamp"]) >= text(&job["metadata"]["creationTimestamp"]);
+        let is_ours = text(&pod["metadata"]["creationTimestamp"])
+            >= text(&job["metadata"]["creationTimestamp"]);
         if !is_ours || !has_ended && !state["running"].is_object() {
             continue;
         }

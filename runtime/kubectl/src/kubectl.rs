@@ -45,7 +45,11 @@ pub fn name(object: &Value) -> &str {
 impl Kubectl {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("kubectl");
-        let flags = [("namespace", &self.namespace), ("context", &self.context), ("kubeconfig", &self.kubeconfig)];
+        let flags = [
+            ("namespace", &self.namespace),
+            ("context", &self.context),
+            ("kubeconfig", &self.kubeconfig),
+        ];
         for (flag, value) in flags {
             command.args(value.iter().map(|value| format!("--{flag}={value}")));
         }

@@ -96,7 +96,8 @@ fn has_extension(file: &Path, any: &[&str]) -> bool {
 fn from_manifest(kubectl: &Kubectl, file: &Path) -> Result<Value> {
     let create = |more: &[&str]| -> Result<Vec<Value>> {
         let mut command = kubectl.command(&["create", "--filename=-", "--output=json"]);
-        let input = std::fs::File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let input =
+            std::fs::File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
         let printed = output(command.args(more).stdin(input))?;
         let objects = serde_json::Deserializer::from_str(&printed).into_iter::<Value>();
         let objects = objects.collect::<Result<Vec<_>, _>>()?;
@@ -110,21 +111,31 @@ fn from_manifest(kubectl: &Kubectl, file: &Path) -> Result<Value> {
 
 fn from_source(kubectl: &Kubectl, files: &[PathBuf], program: &Program) -> Result<Value> {
     let mut sources = Vec::new();
-    let mut draft = kubectl.command(&["create", "configmap", "draft", "--dry-run=client", "--output=json"]);
+    let mut draft =
+        kubectl.command(&["create", "configmap", "draft", "--dry-run=client", "--output=json"]);
     let folder = tempfile::tempdir()?;
     for file in files {
         // kubectl splits a path at commas and equals signs, so it is given a folder of copies.
-        let Some(name) = file.file_name().and_then(OsStr::to_str) else { bail!("{} is not a file", file.display()) };
-        let size = file.metadata().with_context(|| format!("cannot read {}", file.display()))?.len();
-        ensure!(size <= 1 << 20, "{} is over 1 MiB: put it in a claim, and write a manifest", file.display());
+        let Some(name) = file.file_name().and_then(OsStr::to_str) else {
+            bail!("{} is not a file", file.display())
+        };
+        let size =
+            file.metadata().with_context(|| format!("cannot read {}", file.display()))?.len();
+        ensure!(
+            size <= 1 << 20,
+            "{} is over 1 MiB: put it in a claim, and write a manifest",
+            file.display()
+        );
         ensure!(!folder.path().join(name).exists(), "two files are called {name}");
-        std::fs::copy(file, folder.path().join(name)).with_context(|| format!("cannot read {}", file.display()))?;
+        std::fs::copy(file, folder.path().join(name))
+            .with_context(|| format!("cannot read {}", file.display()))?;
         if has_extension(file, &["cu", "cpp", "cc", "cxx", "c"]) {
             sources.push(format!("./{name}"));
         }
     }
     ensure!(!sources.is_empty(), "give a .cu file, or one .yaml manifest");
-    let mut map: Value = serde_json::from_str(&output(draft.arg("--from-file").arg(folder.path()))?)?;
+    let mut map: Value =
+        serde_json::from_str(&output(draft.arg("--from-file").arg(folder.path()))?)?;
     map["metadata"] = json!({"generateName": name_prefix(&sources[0])});
     map["immutable"] = true.into();
     let map = kubectl.create(&map)?;

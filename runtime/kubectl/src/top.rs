@@ -27,7 +27,11 @@ type Samples<'a> = BTreeMap<BTreeMap<&'a str, &'a str>, BTreeMap<&'a str, f64>>;
 fn samples<'a>(page: &'a str, prefix: &str) -> Samples<'a> {
     let mut found = Samples::new();
     for line in page.lines().filter_map(|line| line.strip_prefix(prefix)) {
-        let Some((metric, (labels, value))) = line.split_once('{').and_then(|(metric, rest)| Some((metric, rest.split_once("} ")?))) else { continue };
+        let Some((metric, (labels, value))) =
+            line.split_once('{').and_then(|(metric, rest)| Some((metric, rest.split_once("} ")?)))
+        else {
+            continue;
+        };
         let labels = labels.split(',').filter_map(|pair| pair.split_once('='));
         let labels = labels.map(|(key, value)| (key, value.trim_matches('"'))).collect();
         found.entry(labels).or_default().extend(value.parse().map(|value| (metric, value)));
@@ -42,7 +46,13 @@ fn scrape(kubectl: &Kubectl, plugin: &Value) -> Result<String> {
 }
 
 pub fn main(kubectl: &Kubectl, all_namespaces: bool) -> Result<ExitCode> {
-    let plugins = ["get", "pods", "--all-namespaces", &component("device-plugin"), "--sort-by=.spec.nodeName"];
+    let plugins = [
+        "get",
+        "pods",
+        "--all-namespaces",
+        &component("device-plugin"),
+        "--sort-by=.spec.nodeName",
+    ];
     let plugins = kubectl.items(&plugins).context("top must list the device plugin's pods")?;
     ensure!(!plugins.is_empty(), "no device plugin runs: see `kubectl vgpu doctor`");
     let own = kubectl.text(&["config", "view", "--minify", "--output=jsonpath={..namespace}"])?;
@@ -51,7 +61,8 @@ pub fn main(kubectl: &Kubectl, all_namespaces: bool) -> Result<ExitCode> {
     let (mut nodes, mut pods, mut code) = (String::new(), Vec::new(), ExitCode::SUCCESS);
     for batch in plugins.chunks(AT_ONCE) {
         let pages: Vec<_> = thread::scope(|scope| {
-            let asked: Vec<_> = batch.iter().map(|plugin| scope.spawn(|| scrape(kubectl, plugin))).collect();
+            let asked: Vec<_> =
+                batch.iter().map(|plugin| scope.spawn(|| scrape(kubectl, plugin))).collect();
             asked.into_iter().map(|thread| thread.join().expect("no panic")).collect()
         });
         for (plugin, page) in batch.iter().zip(pages) {
@@ -78,7 +89,8 @@ pub fn main(kubectl: &Kubectl, all_namespaces: bool) -> Result<ExitCode> {
 
 fn node_rows(node: &str, page: &str) -> Vec<String> {
     let rows = samples(page, "vgpu_node_units").into_iter().map(|(labels, values)| {
-        let [all, healthy, held] = ["", "_healthy", "_allocated"].map(|key| values.get(key).unwrap_or(&0.0));
+        let [all, healthy, held] =
+            ["", "_healthy", "_allocated"].map(|key| values.get(key).unwrap_or(&0.0));
         format!("{node}\t{}\t{all}\t{healthy}\t{held}\n", labels.get("backend").unwrap_or(&""))
     });
     rows.collect()
@@ -86,12 +98,15 @@ fn node_rows(node: &str, page: &str) -> Vec<String> {
 
 fn pod_rows(node: &str, page: &str, only: Option<&str>) -> Vec<String> {
     let rows = samples(page, "vgpu_slice_").into_iter().filter_map(|(labels, values)| {
-        let [namespace, pod, container] = ["namespace", "pod", "container"].map(|key| *labels.get(key).unwrap_or(&""));
+        let [namespace, pod, container] =
+            ["namespace", "pod", "container"].map(|key| *labels.get(key).unwrap_or(&""));
         let value = |key| *values.get(key).unwrap_or(&0.0);
-        let [used, all] = ["memory_used_bytes", "memory_bytes"].map(|key| HumanBytes(value(key) as u64));
+        let [used, all] =
+            ["memory_used_bytes", "memory_bytes"].map(|key| HumanBytes(value(key) as u64));
         let (units, busy) = (values.get("units")?, 100.0 * value("utilization_ratio"));
-        only.is_none_or(|only| only == namespace)
-            .then(|| format!("{namespace}\t{pod}\t{container}\t{node}\t{units}\t{used}\t{all}\t{busy:.0}%\n"))
+        only.is_none_or(|only| only == namespace).then(|| {
+            format!("{namespace}\t{pod}\t{container}\t{node}\t{units}\t{used}\t{all}\t{busy:.0}%\n")
+        })
     });
     rows.collect()
 }

@@ -62,3 +62,9 @@ fn doctor_passes_a_whole_install_and_says_how_to_mend_another() {
         assert!(outcome.code == Some(1) && outcome.stdout.contains(words), "{}", outcome.stdout);
     }
 }
+
+#[test]
+fn completions_name_the_commands_and_their_flags() {
+    let script = Folder::new().vgpu(&["completions", "bash"]).ok();
+    assert!(script.contains("--checkpoint-every") && script.contains("complete -F _vgpu"));
+}
