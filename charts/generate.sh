@@ -32,6 +32,8 @@ case ${1:-} in
   "")
     crd=$(cargo run --quiet --package vgpu-crds --example print-crd)
     printf '%s\n' "# Generated from crds/ by charts/generate.sh." "$crd" >charts/vgpu/files/vgpujobs.yaml
+    crd=$(cargo run --quiet --package vgpu-crds --example print-crd policy)
+    printf '%s\n' "# Generated from crds/ by charts/generate.sh." "$crd" >charts/vgpu/files/vgpupolicies.yaml
     manifest=$(install_manifest)
     printf '%s\n' "$manifest" >manifests/install.yaml
     ;;

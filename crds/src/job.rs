@@ -83,6 +83,12 @@ pub struct VGPUJobSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
 
+    /// A VGPUPolicy: performance, balanced, memory-saver, power-saver or an admin's own. `auto` picks
+    /// by what the kernels do. The default is the namespace's, or else balanced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63), extend("x-kubernetes-validations" = object_name()))]
+    pub policy: Option<String>,
+
     /// Your own image and command. Set this or `program`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<Container>,

@@ -9,6 +9,7 @@ mod checkpoint;
 mod container;
 mod definition;
 mod job;
+mod policy;
 pub mod program;
 mod report;
 mod rule;
@@ -21,6 +22,7 @@ pub use definition::crd;
 pub use job::{
     Backend, JOB_LABEL, NameRef, Network, Resources, Toleration, VGPUJob, VGPUJobSpec, Workers,
 };
+pub use policy::{VGPUPolicy, VGPUPolicySpec, policy_crd};
 pub use report::{EXIT_PERMANENT, OutputRecord, Report, RunError};
 pub use status::{LastCheckpoint, Phase, Restart, VGPUJobStatus};
 pub use volume::{OUTPUT_DIR, Outputs, Volume};

@@ -9,6 +9,7 @@ mod error;
 mod folder;
 mod format;
 mod parallel;
+mod policy;
 mod read;
 mod settings;
 mod stripe;

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::Path;
 
+use crate::policy::Policy;
 use crate::{Backend, Error, GRANT_PATH, Grant, Wishes};
 
 /// Holds the grant of a local GPU slice, as JSON. A pod's grant overrides it.
@@ -14,17 +15,18 @@ const OLDEST_DRIVER: (u32, u32) = (12, 0);
 impl Grant {
     /// As [`Grant::load`], for a slice that must be of cards.
     pub fn load_for_gate() -> Result<Self, Error> {
+        let wishes = Wishes::parse(|name| env::var_os(name))?;
         let mut grant = match env::var(GATE_VAR) {
-            Ok(json) if !Path::new(GRANT_PATH).exists() => serde_json::from_str(&json)
-                .map_err(|cause| Error::Malformed { path: GATE_VAR.into(), cause })?,
+            Ok(json) if !Path::new(GRANT_PATH).exists() => serde_json::from_str::<Self>(&json)
+                .map_err(|cause| Error::Malformed { path: GATE_VAR.into(), cause })?
+                .under(Policy::load()?, &wishes, None),
             _ => Self::load()?,
         };
         if grant.backend != Backend::Gpu || grant.cards.is_empty() {
             return Err(Error::NoCard);
         }
-        let wish = Wishes::parse(|name| env::var_os(name))?.memory_bytes;
         for card in &mut grant.cards {
-            card.memory_bytes = card.memory_bytes.min(wish.unwrap_or(u64::MAX));
+            card.memory_bytes = card.memory_bytes.min(wishes.memory_bytes.unwrap_or(u64::MAX));
         }
         Ok(grant)
     }

@@ -7,6 +7,7 @@
 mod cgroup;
 mod gate;
 mod machine;
+pub mod policy;
 mod quantity;
 
 use std::ffi::OsString;
@@ -19,6 +20,8 @@ use serde::{Deserialize, Serialize};
 pub use cgroup::Cgroup;
 pub use gate::{GATE_VAR, too_old, uuid_text};
 use machine::Machine;
+pub use policy::POLICY_VAR;
+use policy::{NoSuchPolicy, Policy};
 pub use quantity::{QuantityError, parse_bytes, parse_cpu_millis};
 
 /// The extended resource that a pod asks for.
@@ -98,6 +101,12 @@ pub struct Grant {
     /// The file in which the slice's processes count what they use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ledger: Option<PathBuf>,
+    /// The file of the slice's [`policy::Policies`]. Without one, it has those that are built in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policies: Option<PathBuf>,
+    /// This process's choice among them. It is no part of the file.
+    #[serde(skip)]
+    pub policy: Policy,
 }
 
 /// A slice's part of one physical card.
@@ -125,14 +134,18 @@ pub enum Error {
     NoCard,
     #[error("no CUDA device: in a pod, ask for {RESOURCE}; elsewhere, use `vgpu exec`")]
     Required,
+    #[error(transparent)]
+    Policy(#[from] NoSuchPolicy),
+    #[error("the device plugin has not written {}: see its log on this node", .0.display())]
+    Late(PathBuf),
 }
 
 impl Grant {
     /// This process's limits: the file at [`GRANT_PATH`] in a pod, and otherwise a local slice with
     /// every CPU and half of the machine's memory.
     ///
-    /// [`MEMORY_VAR`] and [`THREADS_VAR`] are applied, and a CPU slice's memory is cut to what its
-    /// cgroup can hold, so the caller can use the amounts as they are.
+    /// The policy, [`MEMORY_VAR`] and [`THREADS_VAR`] are applied, and a CPU slice's memory is cut
+    /// to what its cgroup can hold, so the caller can use the amounts as they are.
     pub fn load() -> Result<Self, Error> {
         let machine = Machine::probe(Path::new("/"))?;
         let wishes = Wishes::parse(|name| std::env::var_os(name))?;
@@ -140,7 +153,9 @@ impl Grant {
         if granted.is_none() && std::env::var_os(REQUIRE_VAR).is_some_and(|v| !v.is_empty()) {
             return Err(Error::Required);
         }
-        Ok(Self::resolve(granted, &wishes, &machine))
+        let policy = Policy::load()?;
+        let granted_millis = granted.as_ref().map(|granted| granted.cpu_millis);
+        Ok(Self::resolve(granted, &wishes, &machine).under(policy, &wishes, granted_millis))
     }
 
     /// The grant in a file exactly as written, or `None` if there is no such file.
@@ -165,6 +180,17 @@ impl Grant {
     /// How many workers use up the CPU share.
     pub fn threads(&self) -> usize {
         self.cpu_millis.div_ceil(1000).max(1) as usize
+    }
+
+    /// A count of threads that the environment gave is not scaled again, though in a pod it stays
+    /// within what the profile leaves of the grant.
+    fn under(mut self, policy: Policy, wishes: &Wishes, granted_millis: Option<u64>) -> Self {
+        let whole = granted_millis.or(wishes.cpu_millis.is_none().then_some(self.cpu_millis));
+        if let Some(millis) = whole {
+            let most = policy.profile.threads(millis.div_ceil(1000)).saturating_mul(1000);
+            self.cpu_millis = self.cpu_millis.min(most);
+        }
+        Self { wipe: self.wipe || policy.profile.wipe, policy, ..self }
     }
 
     fn resolve(granted: Option<Self>, wishes: &Wishes, machine: &Machine) -> Self {

@@ -63,6 +63,17 @@ fn the_environment_lowers_a_grant_and_never_raises_it() {
 }
 
 #[test]
+fn a_profile_cuts_the_threads_and_no_variable_gives_a_pod_them_back() {
+    let saver = policy::Policies::default().choose(Some(policy::POWER_SAVER)).unwrap();
+    let threads = |granted: Option<Grant>, wish| {
+        let (wishes, millis) = (wishes("", wish).unwrap(), granted.as_ref().map(|g| g.cpu_millis));
+        Grant::resolve(granted, &wishes, &LARGE).under(saver.clone(), &wishes, millis).threads()
+    };
+    assert_eq!(["", "64", "1"].map(|wish| threads(Some(two_units()), wish)), [2, 2, 1]);
+    assert_eq!(["", "6"].map(|wish| threads(None, wish)), [4, 6]);
+}
+
+#[test]
 fn only_a_local_slice_takes_its_ledger_from_the_environment() {
     let wishes = Wishes::parse(|name| (name == LEDGER_VAR).then(|| "/mine".into())).unwrap();
     assert_eq!(Grant::resolve(None, &wishes, &LARGE).ledger, Some("/mine".into()));
