@@ -96,6 +96,8 @@ impl Info<'_> {
             "name": properties.name,
             "backend": slice.map(|(grant, _)| grant.backend),
             "units": slice.map(|(grant, _)| grant.units),
+            "policy": slice.map(|(grant, _)| grant.policy.label()),
+            "profile": slice.map(|(grant, _)| grant.policy.profile),
             "threads": self.threads(),
             "sharePercent": self.share_percent,
             "memoryBytes": self.total,
@@ -116,6 +118,7 @@ impl Info<'_> {
             1 => ("Slice", format!("{}, 1 unit", grant.backend)),
             units => ("Slice", format!("{}, {units} units", grant.backend)),
         }));
+        rows.extend(slice.map(|(grant, _)| ("Policy", grant.policy.label().into())));
         rows.extend(self.threads().map(|threads| ("Threads", threads.to_string())));
         let capped = slice.is_some_and(|(_, usage)| usage.cap_millis.is_some());
         let why = if capped { ", cut while the card is hot" } else { "" };

@@ -11,6 +11,7 @@ mod gate;
 mod info;
 mod inspect;
 mod manifest;
+mod policy;
 mod run;
 mod slice;
 

@@ -10,13 +10,15 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use vgpu_grant::policy::Policies;
 use vgpu_grant::{
-    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, REQUIRE_VAR, SPILL_DIR_VAR, SPILL_VAR,
+    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, POLICY_VAR, REQUIRE_VAR, SPILL_DIR_VAR, SPILL_VAR,
     THREADS_VAR, parse_bytes,
 };
 use vgpu_toolkit::Toolkit;
 
 use crate::gate::{self, Gate};
+use crate::policy;
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -34,6 +36,9 @@ pub struct Limits {
     /// The slice's worker threads [default: one for each CPU]
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroU32>,
+    /// performance, balanced, memory-saver, power-saver, auto, or a VGPUPolicy's file [default: balanced]
+    #[arg(long, value_name = "NAME")]
+    policy: Option<String>,
     #[command(flatten)]
     gate: Gate,
 }
@@ -43,7 +48,7 @@ pub struct DeviceOptions {
     #[command(flatten)]
     limits: Limits,
     /// Use the machine's own libcuda.so.1, such as NVIDIA's, and not a CPU slice
-    #[arg(long, conflicts_with_all = ["memory", "spill", "spill_dir", "threads", "driver"])]
+    #[arg(long, conflicts_with_all = ["memory", "spill", "spill_dir", "threads", "policy", "driver"])]
     system_driver: bool,
 }
 
@@ -59,6 +64,7 @@ impl Limits {
         let spill_dir = self.spill_dir.as_ref().map(std::path::absolute).transpose()?;
         vars.extend(spill_dir.map(|folder| (SPILL_DIR_VAR, folder.into())));
         vars.extend(self.threads.map(|count| (THREADS_VAR, count.to_string().into())));
+        vars.extend(self.policy.as_deref().map(policy::variables).transpose()?.unwrap_or_default());
         if let Some(driver) = &self.gate.driver {
             ensure!(!in_pod(), "--driver is for use outside a pod, and this one has its slice");
             vars.push((GATE_VAR, self.gate.grant(self.memory, ledger)));
@@ -101,6 +107,18 @@ impl DeviceOptions {
     pub fn enter(&self) -> Result<()> {
         let vars = if self.system_driver { Vec::new() } else { self.limits.missing_env(None)? };
         if vars.is_empty() { Ok(()) } else { start_again(vars) }
+    }
+
+    /// Gives the slice a job's `policy`, unless a flag or a variable has named one. The driver
+    /// reads that from the environment, so the command starts again.
+    pub fn adopt_policy(&self, name: Option<&str>, manifest: &Path) -> Result<()> {
+        let is_named = env::var_os(POLICY_VAR).is_some_and(|name| !name.is_empty());
+        let Some(name) = name.filter(|_| !is_named && !self.system_driver) else { return Ok(()) };
+        ensure!(manifest.is_file(), "a job from a pipe needs its policy as a flag: --policy {name}");
+        Policies::load()?
+            .choose(Some(name))
+            .context("spec.policy (to use a cluster's VGPUPolicy here, pass --policy FILE)")?;
+        start_again(vec![(POLICY_VAR, name.into())])
     }
 
     /// The limits of the slice, if the device is one.

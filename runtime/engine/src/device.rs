@@ -2,15 +2,17 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use vgpu_abi::probe::Probe;
 use vgpu_abi::wire::Isa;
-use vgpu_grant::{Backend, Grant};
+use vgpu_grant::policy::Policy;
+use vgpu_grant::{Backend, GATE_VAR, Grant};
 use vgpu_ledger::{Account, Ledger};
 
 use crate::execute::Seats;
+use crate::governor::Governor;
 use crate::jit::Compiler;
 use crate::mapping::Mappings;
 use crate::memory::{Allocation, Arena, Heap, MAX_SEATS};
 use crate::schedule::Scheduler;
-use crate::settings::Settings;
+use crate::settings::{Settings, variable};
 use crate::{Error, Location, Result};
 
 /// The process's one device. It lives until the process ends, as its workers do.
@@ -23,19 +25,25 @@ pub struct Device {
     pub(crate) seats: Seats,
     pub(crate) compiler: Compiler,
     pub(crate) scheduler: Scheduler,
+    pub(crate) governor: Option<Governor>,
 }
 
 impl Device {
     /// Opens the slice that the grant describes. Call it once.
     pub fn open() -> Result<&'static Self> {
-        let grant = Grant::load()?;
+        let mut grant = Grant::load()?;
+        // Behind the gate, it is the gate that keeps to the policy.
+        if grant.backend == Backend::Gpu || grant.units == 0 && variable(GATE_VAR).is_some() {
+            grant.policy = Policy::default();
+        }
+        let profile = &grant.policy.profile;
         let arena = Arena::reserve()?;
         // Behind the gate, it is the gate that charges the slice's ledger.
         let ledger =
             Ledger::join(grant.ledger.as_deref().filter(|_| grant.backend == Backend::Cpu));
         let account = ledger.map_err(Error::system("join the slice's ledger"))?.account(0);
         let device = Box::leak(Box::new(Self {
-            settings: Settings::load()?,
+            settings: Settings::load(profile)?,
             arena,
             heap: Heap::new(arena, &grant, account)?,
             account,
@@ -43,7 +51,8 @@ impl Device {
             seats: Seats::new(arena)?,
             compiler: Compiler::new(grant.compiler.clone())?,
             // Some seats are left for the threads that the scheduler adds when work stalls.
-            scheduler: Scheduler::new(grant.threads().min(MAX_SEATS - 16)),
+            scheduler: Scheduler::new(grant.threads().min(MAX_SEATS - 16), profile.spin_microseconds),
+            governor: Governor::new(&grant.policy),
         }));
         if device.settings.probe == Some(Probe::Check) {
             device.heap.guard();

@@ -10,6 +10,7 @@ mod context;
 mod device;
 mod error;
 mod execute;
+mod governor;
 mod jit;
 pub mod limits;
 mod mapping;

@@ -1,10 +1,11 @@
-//! Settings from the environment.
+//! Settings from the profile and the environment, which can only make the profile stricter.
 
 use std::fs::File;
 use std::time::Duration;
 
 use vgpu_abi::probe::{DETERMINISTIC_VAR, PROBE_VAR, Probe, RECORDS_VAR, TIME_LIMIT_VAR};
 use vgpu_abi::wire::Isa;
+use vgpu_grant::policy::{Precision, Profile};
 
 use crate::{Error, Result};
 
@@ -13,13 +14,14 @@ pub(crate) struct Settings {
     pub width: Option<u32>,
     pub tune: bool,
     pub deterministic: bool,
+    pub flush_subnormals: bool,
     pub time_limit: Option<Duration>,
     pub probe: Option<Probe>,
     pub records: Option<File>,
 }
 
 impl Settings {
-    pub fn load() -> Result<Self> {
+    pub fn load(profile: &Profile) -> Result<Self> {
         let best = Isa::detect()
             .ok_or_else(|| Error::Setting("this CPU lacks SSE4.2, which kernels need".into()))?;
         let isa = parsed("VGPU_ISA", "sse4.2, avx2 or avx512", |text| match text {
@@ -37,6 +39,7 @@ impl Settings {
         let time_limit = parsed(TIME_LIMIT_VAR, "a time such as 5s, above zero", |text| {
             humantime::parse_duration(text).ok().filter(|limit| !limit.is_zero())
         })?;
+        let time_limit = time_limit.into_iter().chain(profile.kernel_time_limit()).min();
         let probe = parsed(PROBE_VAR, "check or profile", |text| {
             [Probe::Check, Probe::Profile].into_iter().find(|probe| probe.as_str() == text)
         })?;
@@ -45,7 +48,8 @@ impl Settings {
             isa: isa.unwrap_or(best),
             width,
             tune: switch("VGPU_TUNE")?.unwrap_or(true) && width.is_none() && probe.is_none(),
-            deterministic: switch(DETERMINISTIC_VAR)?.unwrap_or(false),
+            deterministic: switch(DETERMINISTIC_VAR)?.unwrap_or(false) || profile.precision == Precision::Ordered,
+            flush_subnormals: profile.precision == Precision::Fast,
             // A deadline must fit in an `Instant`.
             time_limit: time_limit.map(|limit| limit.min(Duration::from_secs(u32::MAX.into()))),
             probe,

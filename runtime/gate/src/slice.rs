@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use vgpu_cuda::*;
 use vgpu_grant::Grant;
@@ -18,6 +19,7 @@ use crate::{Result, report};
 pub struct Slice {
     pub cards: Vec<Card>,
     pub wipe: bool,
+    pub time_limit: Option<Duration>,
     pub contexts: Contexts,
     pub memory: Memory,
     pub meter: Meter,
@@ -82,12 +84,13 @@ impl Slice {
             let total = get(|bytes| real::cuDeviceTotalMem_v2(bytes, device))?;
             let resident_threads = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
                 * attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?;
-            let clock = Clock::new(account, granted.share_millis, board, uuid);
+            let clock = Clock::new(account, granted.share_millis, &grant.policy, board, uuid);
             let limit = granted.memory_bytes.min(total);
             cards.push(Card { device, account, limit, resident_threads, clock });
         }
         let (contexts, memory, meter) = Default::default();
-        Ok(Self { cards, wipe: grant.wipe, contexts, memory, meter })
+        let time_limit = grant.policy.profile.kernel_time_limit();
+        Ok(Self { cards, wipe: grant.wipe, time_limit, contexts, memory, meter })
     }
 
     pub fn card(&self, device: CUdevice) -> Result<&Card> {

@@ -134,6 +134,11 @@ impl Account {
         self.sum()
     }
 
+    /// Whether no other process is using the slice.
+    pub fn is_alone(self) -> bool {
+        self.ledger.locks.count(0..MAX_PROCESSES as u64).is_ok_and(|others| others == 0)
+    }
+
     /// Counts an answer of "out of memory".
     pub fn refused(self) {
         self.counters().refusals.fetch_add(1, Relaxed);
@@ -165,6 +170,11 @@ impl Account {
             cap => (u64::from(granted) * cap.min(1000) / 1000) as u32,
         }
         .clamp(1, 1000)
+    }
+
+    /// Whether the node has cut the card's shares.
+    pub fn is_capped(self) -> bool {
+        self.counters().cap_millis.load(Relaxed) != 0
     }
 
     /// Pays for kernel time that ends now, out of a share of `share_millis` thousandths.

@@ -2,7 +2,7 @@
 
 mod admit;
 mod rules;
-mod yaml;
+pub mod yaml;
 
 use std::fs::File;
 use std::io::Read;

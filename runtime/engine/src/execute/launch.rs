@@ -16,6 +16,7 @@ use super::host::{self, Visit};
 use super::watchdog::Watch;
 use super::{free, records, stack};
 use crate::device::unique_id;
+use crate::governor::Governor;
 use crate::jit::{Entry, Program};
 use crate::schedule::{Class, Job, Work};
 use crate::{Context, Error, Fault, Function, Result, limits};
@@ -117,6 +118,9 @@ impl Launch {
         let in_order = settings.deterministic && program.order_matters && !shape.cooperative;
         let id = unique_id();
         context.device.account.launched();
+        // Blocks that wait for each other may count on all the workers that the device reports.
+        let most = context.device.governor.as_ref().map(Governor::launched);
+        let most = most.filter(|_| !program.may_spin && !shape.cooperative).unwrap_or(usize::MAX);
         let heap = &context.device.heap;
         let spill = heap.spill.map(|spill| (spill, context, heap.named_by(&arguments.0)));
         let (context, next) = (context.clone(), AtomicU64::new(0));
@@ -124,7 +128,7 @@ impl Launch {
             job: Arc::new(Self { context, program, shape, id, arguments, blocks, claim, next }),
             class,
             cost: Duration::from_nanos(nanos as u64),
-            width: if in_order { 1 } else { blocks.min(workers) as usize },
+            width: if in_order { 1 } else { most.min(blocks.min(workers) as usize) },
         };
         Ok(match spill {
             Some((spill, context, ranges)) => spill.watch(context, work, ranges),
@@ -261,7 +265,7 @@ impl Job for Launch {
         // SAFETY: the seat is ours, and has room for any arguments. The closure owns nothing.
         let (outcome, address) = unsafe {
             (seat.params.start as *mut u8).copy_from(arguments.as_ptr(), arguments.len());
-            let outcome = stack::run(seat.anchor, || self.work(frame, start, &mut done));
+            let outcome = stack::run(seat.anchor, settings.flush_subnormals, || self.work(frame, start, &mut done));
             (outcome, (*seat.anchor).address)
         };
         match outcome {
@@ -271,6 +275,7 @@ impl Job for Launch {
                 device.account.ran(time / device.workers() as u32);
                 self.program.observe(time.as_nanos() as f32 / done as f32);
                 self.program.tuner.iter().for_each(|tuner| tuner.spend(time));
+                device.governor.iter().for_each(|governor| governor.ran(device, start, time));
                 if settings.probe == Some(Probe::Profile) {
                     records::share(&visit, time);
                 }

@@ -46,30 +46,34 @@ pub(super) fn anchor_of(address: u64) -> Option<*mut Anchor> {
     (seat < MAX_SEATS as u64).then(|| ((base + (seat + 1) * STRIDE) as *mut Anchor).wrapping_sub(1))
 }
 
-/// Calls `body` on the anchor's stack, with MXCSR at its default.
+const DEFAULT_MXCSR: u32 = 0x1f80;
+const FLUSH_RESULTS_AND_OPERANDS: u32 = 0x8040;
+
+/// Calls `body` on the anchor's stack, with MXCSR at its default but for `flush_subnormals`.
 ///
 /// # Safety
 ///
 /// No other thread is on that stack. Wherever `body` may fault or [`escape`], its frames hold
 /// nothing that needs dropping.
-pub(super) unsafe fn run<F: FnMut()>(anchor: *mut Anchor, mut body: F) -> Result<(), Fault> {
+pub(super) unsafe fn run<F: FnMut()>(anchor: *mut Anchor, flush_subnormals: bool, mut body: F) -> Result<(), Fault> {
     extern "C" fn call<F: FnMut()>(body: *mut u8) {
         // SAFETY: it is the closure below, which outlives the call.
         unsafe { (*body.cast::<F>())() }
     }
+    let mxcsr = DEFAULT_MXCSR | if flush_subnormals { FLUSH_RESULTS_AND_OPERANDS } else { 0 };
     // SAFETY: passed on to the caller.
     let code = unsafe {
         (*anchor).address = None;
-        enter((&raw mut body).cast(), call::<F>, anchor)
+        enter((&raw mut body).cast(), call::<F>, anchor, mxcsr)
     };
     if code == 0 { Ok(()) } else { Err(Fault(code)) }
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn enter(arg: *mut u8, call: extern "C" fn(*mut u8), anchor: *mut Anchor) -> u32 {
+unsafe extern "C" fn enter(arg: *mut u8, call: extern "C" fn(*mut u8), anchor: *mut Anchor, mxcsr: u32) -> u32 {
     naked_asm!(
         "push rbp", "push rbx", "push r12", "push r13", "push r14", "push r15",
-        "push 0x1f80", "stmxcsr [rsp + 4]", "ldmxcsr [rsp]",
+        "push rcx", "stmxcsr [rsp + 4]", "ldmxcsr [rsp]",
         "mov [rdx], rsp",
         "mov rsp, rdx",
         "call rsi",

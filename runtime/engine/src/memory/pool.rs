@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use vgpu_grant::policy::Pooling;
+
 use super::backing::Backing;
 use super::free_list::FreeList;
 use super::map::{CHUNK, PAGE, chunk_of, outer, size};
@@ -28,6 +30,7 @@ pub(super) enum Shortage {
 pub(super) struct Pool {
     pub addresses: Range<u64>,
     pub backing: Box<dyn Backing>,
+    pub pooling: Pooling,
     unused: FreeList,
     /// `unused` is these two together. Holes have nothing behind them, and are whole grains.
     warm: FreeList,
@@ -52,6 +55,7 @@ impl Pool {
     pub fn new(addresses: Range<u64>, backing: impl Backing + 'static) -> Self {
         Self {
             backing: Box::new(backing),
+            pooling: Pooling::Adaptive,
             unused: FreeList::new(addresses.clone()),
             warm: FreeList::default(),
             holes: FreeList::new(addresses.clone()),
@@ -82,7 +86,10 @@ impl Pool {
     }
 
     fn slack(&self) -> u64 {
-        (self.used / 16).max(2 * CHUNK)
+        match self.pooling {
+            Pooling::Release => CHUNK,
+            _ => (self.used / 16).max(2 * CHUNK),
+        }
     }
 
     /// Takes `bytes`, while holding at most `limit`.
@@ -119,15 +126,19 @@ impl Pool {
         self.unused.insert(range);
         // A burst of large frees does not wait, unless the program is known to ask again.
         let is_burst = bytes >= CHUNK && idle > self.stuck + (self.used / 8).max(16 * CHUNK);
-        if is_burst && self.patience == PATIENCE.start {
-            self.trim(bytes + self.slack() / 2);
+        match self.pooling {
+            Pooling::Adaptive if is_burst && self.patience == PATIENCE.start => {
+                self.trim(bytes + self.slack() / 2);
+            }
+            Pooling::Release if self.surplus() > 0 => self.trim(self.slack() / 2),
+            _ => {}
         }
     }
 
     /// Gives back the pages that nothing has needed for a while. It should be called often.
     pub fn age(&mut self) {
         let (untouched, since) = self.untouched;
-        if since.elapsed() >= self.patience {
+        if since.elapsed() >= self.patience && self.pooling != Pooling::Keep {
             if self.surplus() > 0 {
                 self.trim((self.idle() - untouched).max(self.slack() / 2));
             }
@@ -171,14 +182,14 @@ impl Pool {
         range.start
     }
 
-    /// Puts pages behind an unused range. The pool does not grow while it has a surplus.
+    /// Puts pages behind an unused range. Only a pool that keeps grows while it has a surplus.
     fn commit(&mut self, range: &Range<u64>, limit: u64) -> Result<(), Shortage> {
         let tight = outer(range, self.backing.grain());
         let fresh = |address| Some(chunk_of(address)).filter(|chunk| self.holes.contains(chunk));
         let start = fresh(range.start).map_or(tight.start, |chunk| chunk.start);
         let end = fresh(range.end - 1).map_or(tight.end, |chunk| chunk.end);
         self.spare(range, |pool| {
-            if pool.surplus() > 0 {
+            if pool.surplus() > 0 && pool.pooling != Pooling::Keep {
                 pool.trim(pool.slack() / 2);
             }
         });

@@ -1,6 +1,6 @@
 //! The threads: workers, and host threads that help while they wait.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{hint, io, mem, thread};
@@ -16,9 +16,6 @@ const NAP: Duration = Duration::from_micros(200);
 const IDLE_NAPS: u32 = 8;
 /// This many ops within a nap mean that the host does little but queue them.
 const FLOOD: u64 = 64;
-/// How long a thread spins while another finishes an op, and while nothing runs.
-const SPIN_BUSY: Duration = Duration::from_micros(200);
-const SPIN_IDLE: Duration = Duration::from_micros(50);
 /// After this long with no progress, a queued kernel starts although every core is taken.
 const STALL: Duration = Duration::from_millis(50);
 /// Workers beyond the slice's threads, for host functions, copies and stalls.
@@ -30,6 +27,8 @@ type Guard<'a> = MutexGuard<'a, State>;
 
 pub(crate) struct Scheduler {
     threads: usize,
+    /// How long a thread spins while another finishes an op. While nothing runs, a quarter of it.
+    spin_micros: AtomicU32,
     state: Mutex<State>,
     /// Workers sleep here.
     work_ready: Condvar,
@@ -68,7 +67,7 @@ struct Calls {
 }
 
 impl Scheduler {
-    pub fn new(threads: usize) -> Self {
+    pub fn new(threads: usize, spin_micros: u32) -> Self {
         let state = State {
             board: Board::new(threads),
             workers: 0,
@@ -83,7 +82,16 @@ impl Scheduler {
             calls: Calls::default(),
         };
         let (work_ready, fence_reached) = Default::default();
-        Self { threads, state: Mutex::new(state), work_ready, fence_reached, bell: Bell(0.into()) }
+        let (spin_micros, state) = (spin_micros.into(), Mutex::new(state));
+        Self { threads, spin_micros, state, work_ready, fence_reached, bell: Bell(0.into()) }
+    }
+
+    pub fn set_spin(&self, micros: u32) {
+        self.spin_micros.store(micros, Relaxed);
+    }
+
+    fn spin_limit(&self) -> Duration {
+        Duration::from_micros(self.spin_micros.load(Relaxed).into())
     }
 
     /// Starts one worker, so that work can always finish. The rest start when they are needed.
@@ -163,7 +171,7 @@ impl Scheduler {
             } else if may_spin && may_run && state.board.active < self.threads {
                 fence.queue.hovering.fetch_add(1, Relaxed);
                 self.dispatch(&mut state, false);
-                (state, may_spin) = self.spin(state, SPIN_BUSY, || fence.is_reached());
+                (state, may_spin) = self.spin(state, self.spin_limit(), || fence.is_reached());
                 fence.queue.hovering.fetch_sub(1, Relaxed);
             } else {
                 state.sleepers.push(fence.clone());
@@ -195,7 +203,7 @@ impl Scheduler {
                 armed &= !shift.worth_sharing;
             } else if may_spin && state.spinning + state.board.active.max(1) < self.threads {
                 // The test above leaves a core for the host.
-                let limit = if state.board.active > 0 { SPIN_BUSY } else { SPIN_IDLE };
+                let limit = self.spin_limit() / if state.board.active > 0 { 1 } else { 4 };
                 state.spinning += 1;
                 (state, may_spin) = self.spin(state, limit, || false);
                 state.spinning -= 1;

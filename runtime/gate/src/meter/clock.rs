@@ -6,8 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use vgpu_grant::policy::{PERFORMANCE, Policy};
 use vgpu_ledger::Account;
 use vgpu_ledger::locks::Locks;
+
+use crate::report;
 
 /// The longest that a launch waits while earlier work runs, since that work may be waiting for it.
 pub const PATIENCE: Duration = Duration::from_secs(1);
@@ -20,6 +23,10 @@ pub struct Clock {
     account: Account,
     granted_millis: u32,
     board: Option<Board>,
+    /// Whether time that nobody else wants is free.
+    bursts: AtomicBool,
+    /// Whether `policy: auto` may yet turn that on.
+    may_burst: AtomicBool,
     busy: AtomicBool,
     limited: AtomicBool,
     in_debt: AtomicBool,
@@ -37,6 +44,7 @@ impl Clock {
     pub fn new(
         account: Account,
         granted_millis: u32,
+        policy: &Policy,
         locks: Option<&'static Locks>,
         uuid: [u8; 16],
     ) -> Self {
@@ -44,7 +52,9 @@ impl Clock {
         let own = start + (RandomState::new().hash_one(()) >> 32);
         let board = locks.map(|locks| Board { locks, card: start..start + (1 << 32), own });
         let (busy, limited, in_debt) = Default::default();
-        Self { account, granted_millis, board, busy, limited, in_debt }
+        let bursts = policy.profile.burst.into();
+        let may_burst = (!policy.profile.burst && policy.candidates.contains_key(PERFORMANCE)).into();
+        Self { account, granted_millis, board, bursts, may_burst, busy, limited, in_debt }
     }
 
     #[inline]
@@ -62,7 +72,7 @@ impl Clock {
     pub fn tick(&self, busy: bool, elapsed: Duration) {
         let was_busy = self.busy.swap(busy, Relaxed);
         if busy || was_busy {
-            let others = self.board.as_ref().map_or(0, |board| {
+            let others = self.board.as_ref().and_then(|board| {
                 if busy != was_busy {
                     _ = if busy {
                         board.locks.mark(board.own)
@@ -70,15 +80,16 @@ impl Clock {
                         board.locks.release(board.own)
                     };
                 }
-                board.locks.count(board.card.clone()).unwrap_or(0)
+                board.locks.count(board.card.clone()).ok()
             });
             // Work began or ended at some time in between, perhaps while the process was stopped.
             let span = if busy == was_busy { elapsed } else { elapsed.min(LONGEST_GAP) / 2 };
             // The card takes turns among the processes that have work for it.
-            let ran = span / (1 + others);
+            let (ran, alone) = (span / (1 + others.unwrap_or(0)), others == Some(0));
             self.account.ran(ran);
             match self.account.share_millis(self.granted_millis) {
                 1000 => {}
+                _ if alone && self.bursts.load(Relaxed) && !self.account.is_capped() => {}
                 share => self.account.spend(ran, share),
             }
         }
@@ -96,6 +107,14 @@ impl Clock {
     #[cold]
     fn wait(&self) {
         let (arrived, owed) = (Instant::now(), self.account.debt());
+        if !owed.is_zero() && self.may_burst.swap(false, Relaxed) {
+            self.bursts.store(true, Relaxed);
+            let share = f64::from(self.granted_millis) / 10.0;
+            report(format!(
+                "policy auto picks {PERFORMANCE}: the kernels have used up their {share}% of the \
+                 card's time, and may now use what other tenants leave"
+            ));
+        }
         let mut excused = PATIENCE + owed;
         loop {
             let (debt, waited) = (self.account.debt(), arrived.elapsed());

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use vgpu_cuda::*;
 
 use super::clock::PATIENCE;
+use super::overrun::Ends;
 use crate::context::Owner;
 use crate::real::{self, get};
 use crate::slice::Card;
@@ -28,6 +29,7 @@ pub struct Lane {
     tail: Mutex<Event>,
     left_in_batch: AtomicU32,
     batches: Mutex<Batches>,
+    pub(super) ends: Mutex<Ends>,
 }
 
 #[derive(Default)]
@@ -41,9 +43,9 @@ struct Batches {
 
 impl Lane {
     pub fn new(stream: Handle, context: Handle, owner: Owner, card: &'static Card) -> Self {
-        let (pending, tail, left_in_batch) = Default::default();
+        let (pending, tail, left_in_batch, ends) = Default::default();
         let batches = Mutex::new(Batches { size: 1, ..Batches::default() });
-        Self { stream, context, owner, card, pending, tail, left_in_batch, batches }
+        Self { stream, context, owner, card, pending, tail, left_in_batch, batches, ends }
     }
 
     pub fn record_tail(&self) {
@@ -88,10 +90,10 @@ impl Lane {
 
 /// Made when it is first recorded.
 #[derive(Default)]
-struct Event(Handle);
+pub(super) struct Event(Handle);
 
 impl Event {
-    fn record(&mut self, lane: &Lane) -> Result {
+    pub fn record(&mut self, lane: &Lane) -> Result {
         real::in_context(lane.context, || {
             if self.0 == 0 {
                 let create = || get(|event| real::cuEventCreate(event, CU_EVENT_DISABLE_TIMING.0));
@@ -101,7 +103,7 @@ impl Event {
         })
     }
 
-    fn query(&self) -> Result {
+    pub fn query(&self) -> Result {
         if self.0 == 0 { Ok(()) } else { real::cuEventQuery(self.0) }
     }
 }

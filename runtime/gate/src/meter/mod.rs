@@ -6,6 +6,7 @@
 
 mod clock;
 mod lane;
+mod overrun;
 mod sampler;
 
 use std::collections::BTreeMap;
@@ -70,6 +71,9 @@ impl Slice {
         lane.card.account.launched();
         if stream == CU_STREAM_PER_THREAD || self.meter.has_captures() {
             lane.record_tail();
+        }
+        if self.time_limit.is_some() {
+            lane.record_end();
         }
         lane.pending.store(true, SeqCst);
         self.wake_meter();

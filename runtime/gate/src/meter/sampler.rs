@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use vgpu_cuda::*;
 
 use super::lane::Lane;
+use super::overrun;
 use crate::slice::{Slice, slice};
 use crate::{Handle, lock, real, report};
 
@@ -24,6 +25,7 @@ pub struct Watch {
     /// Contexts whose fault has been counted.
     pub faulted: Vec<Handle>,
     sampled: Option<Instant>,
+    stalled: Option<Instant>,
     /// The process is ending, and the driver may be gone.
     stopped: bool,
 }
@@ -104,7 +106,7 @@ impl Slice {
             return false;
         }
         let (mut busy, mut pending) = (Vec::new(), false);
-        let Watch { retired, faulted, .. } = watch;
+        let Watch { retired, faulted, stalled, .. } = watch;
         let mut look_at = |lane: &Lane, by_tail: bool| {
             // One busy stream is all that a card needs. The flag is cleared first, so that a launch
             // during the query is not lost.
@@ -132,6 +134,10 @@ impl Slice {
             retired.retain(|lane| lane.pending.load(SeqCst));
             for lane in self.meter.lanes() {
                 look_at(&lane, lane.stream == CU_STREAM_PER_THREAD || self.meter.has_captures());
+            }
+            if let Some(limit) = self.time_limit {
+                let lanes = self.meter.lanes();
+                overrun::enforce(limit, retired.iter().chain(&lanes).map(Arc::as_ref), stalled);
             }
         });
         let now = Instant::now();

@@ -12,6 +12,7 @@ use std::time::Instant;
 use std::{io, thread};
 
 use vgpu_grant::Grant;
+use vgpu_grant::policy::Pooling;
 use vgpu_ledger::Account;
 
 use super::backing::Pages;
@@ -71,7 +72,7 @@ impl Heap {
         };
         let state =
             State { live: BTreeMap::new(), pools, used: 0, charged: 0, tended: false, freed: None };
-        Ok(Self {
+        let heap = Self {
             arena,
             capacity: grant.memory_bytes + spill.map_or(0, Spill::size),
             folder,
@@ -81,7 +82,16 @@ impl Heap {
             mapped: 0.into(),
             generation: 1.into(),
             state: Arc::new(Mutex::new(state)),
-        })
+        };
+        heap.set_pooling(grant.policy.profile.pool);
+        Ok(heap)
+    }
+
+    pub fn set_pooling(&self, pooling: Pooling) {
+        // With spill, idle pages that were kept would push live ones out to the disk.
+        let in_the_way = pooling == Pooling::Keep && self.spill.is_some();
+        let pooling = if in_the_way { Pooling::Adaptive } else { pooling };
+        lock(&self.state).pools.iter_mut().for_each(|pool| pool.pooling = pooling);
     }
 
     /// From now on allocations have unused addresses on both sides, and take new addresses.
@@ -328,8 +338,8 @@ impl Heap {
         }
         let size = bytes.next_multiple_of(ALIGNMENT);
         pool.give(address..address + size);
-        // Other processes share the slice, so the pool never keeps most of it.
-        if pool.surplus() > self.capacity / 2 {
+        // Other processes share the slice, so the pool does not keep most of it.
+        if pool.surplus() > self.capacity / 2 && pool.pooling != Pooling::Keep {
             pool.trim(0);
         }
         if pool.surplus() > 0 && !state.tended {
@@ -340,11 +350,17 @@ impl Heap {
 
     /// The thread ends with the surplus, so an idle device uses no CPU.
     fn start_tending(&self) -> io::Result<()> {
-        let state = self.state.clone();
+        let (state, account) = (self.state.clone(), self.account);
         let tend = move || {
+            let mut keeps = false;
             loop {
-                thread::sleep(PATIENCE.start);
+                thread::sleep(if keeps { PATIENCE.end / 2 } else { PATIENCE.start });
                 let mut state = lock(&state);
+                keeps = state.pools[0].pooling == Pooling::Keep;
+                // What is kept is kept from the slice's other processes.
+                if keeps && !account.is_alone() {
+                    state.trim();
+                }
                 state.pools.iter_mut().for_each(Pool::age);
                 state.tended = state.pools.iter().any(|pool| pool.surplus() > 0);
                 if !state.tended {

@@ -21,6 +21,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, Once};
 use std::time::Duration;
 use std::{io, mem, thread};
 
+use vgpu_grant::policy::Policy;
 use vgpu_grant::{Cgroup, Grant, SPILL_DIR_VAR, SPILL_VAR, parse_bytes};
 use vgpu_ledger::Account;
 
@@ -80,6 +81,8 @@ impl Zone {
 pub(crate) struct Spill {
     heap: Range<u64>,
     quota: u64,
+    /// How much of the quota the profile lets stay in RAM.
+    resident: u64,
     size: u64,
     folder: PathBuf,
     account: Account,
@@ -103,16 +106,25 @@ pub(crate) struct Spill {
 }
 
 impl Spill {
-    /// Starts spill if the environment asks for it. It lasts until the process ends.
+    /// Starts spill if the environment or the profile asks for it. It lasts until the process ends.
     pub(super) fn open(
         heap: Range<u64>,
         grant: &Grant,
         account: Account,
     ) -> Result<Option<&'static Self>> {
         let size = |text: &str| parse_bytes(text).ok().filter(|size| *size <= MAX_SIZE);
-        let Some(size) = parsed(SPILL_VAR, "a size of at most 512Gi, such as 2Gi", size)? else {
-            return Ok(None);
+        let size = parsed(SPILL_VAR, "a size of at most 512Gi, such as 2Gi", size)?.unwrap_or(0);
+        let Policy { name, profile, .. } = &grant.policy;
+        let Some(spare) = profile.max_spill_bytes().checked_sub(size) else {
+            let most = profile.max_spill_bytes() >> 20;
+            let refusal = format!("{SPILL_VAR}: the policy {name} allows at most {most} MiB");
+            return Err(Error::Setting(refusal));
         };
+        let quota = grant.memory_bytes.next_multiple_of(CHUNK);
+        let moved = (quota - profile.resident_bytes(quota)).min(spare) / CHUNK * CHUNK;
+        if size + moved == 0 {
+            return Ok(None);
+        }
         let folder = PathBuf::from(variable(SPILL_DIR_VAR).unwrap_or(DEFAULT_FOLDER.into()));
         let disk = |zone: Zone| {
             Disk::new(zone.within(&heap).start, &folder).map_err(|error| {
@@ -121,17 +133,27 @@ impl Spill {
             })
         };
         let device_zone = Zone::Device.within(&heap);
-        let quota = grant.memory_bytes.next_multiple_of(CHUNK);
+        let disks = match disk(Zone::Device).and_then(|first| Ok([first, disk(Zone::Managed)?])) {
+            // The program asked for no more than RAM can hold, so it can do without.
+            Err(error) if size == 0 => {
+                report(format!("the policy {name} leaves all memory in RAM: {error}"));
+                return Ok(None);
+            }
+            disks => disks?,
+        };
+        // Chunks in the page cache are on the disk too, so all of the quota may be there.
+        let (resident, copies) = (quota - moved, if moved > 0 { quota.min(spare) } else { 0 });
         let spill: &Self = Box::leak(Box::new(Self {
-            disks: [disk(Zone::Device)?, disk(Zone::Managed)?],
+            disks,
             ram: Store::new(device_zone.start, grant.memory_dir.as_deref())
                 .map_err(Error::system("create the file that backs device memory"))?,
             page_map: PageMap::open()
                 .map_err(Error::system("open /proc/self/pagemap for spill"))?,
-            table: Mutex::new(Table::new(quota, size.next_multiple_of(CHUNK))),
+            table: Mutex::new(Table::new(resident, size.next_multiple_of(CHUNK) + copies)),
             cgroup: Cgroup::find(),
             heap,
             quota,
+            resident,
             size,
             folder,
             account,
@@ -215,7 +237,7 @@ impl Spill {
     /// cgroup can hold.
     fn review(&self, table: &mut Table) -> u64 {
         let ours = table.census().ram;
-        table.budget = self.quota.saturating_sub(self.account.used().saturating_sub(ours));
+        table.budget = self.resident.saturating_sub(self.account.used().saturating_sub(ours));
         let Some(cgroup) = &self.cgroup else { return u64::MAX };
         let held = cgroup.held_bytes().unwrap_or(ours);
         let ceiling = cgroup.limit - MAX_MARGIN.min(cgroup.limit / 4);
