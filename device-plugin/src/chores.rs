@@ -26,6 +26,7 @@ impl Plugin {
     async fn follow_cards(self: Arc<Self>, mut watcher: Watcher) {
         // An earlier plugin may have left caps behind.
         let mut was_capped = true;
+        let mut named = Vec::new();
         loop {
             let cards = watcher.next().await;
             let caps = cards.list.iter().filter_map(|c| Some((&*c.facts.uuid, c.cap_millis?)));
@@ -34,7 +35,29 @@ impl Plugin {
                 self.store.cap_shares(&caps);
             }
             was_capped = !caps.is_empty();
+            let failed = cards.list.iter().filter(|card| card.health.fault.is_some());
+            let failed: Vec<_> = failed.map(|card| card.facts.uuid.clone()).collect();
             self.inventory.set_cards(cards);
+            self.name_stranded(&failed, &mut named).await;
+        }
+    }
+
+    /// Names each pod that holds a failed card, once. The operator moves those that are its jobs'.
+    async fn name_stranded(&self, failed: &[String], named: &mut Vec<(String, String)>) {
+        named.retain(|(card, _)| failed.contains(card));
+        if failed.is_empty() {
+            return;
+        }
+        for holder in self.pods.holders().await.unwrap_or_default() {
+            let holds = |card: &&String| holder.ids.iter().any(|id| id.starts_with(*card));
+            for card in failed.iter().filter(holds) {
+                let entry = (card.clone(), format!("{}/{}", holder.namespace, holder.pod));
+                if !named.contains(&entry) {
+                    let message = format!("It failed under pod {}", entry.1);
+                    self.events.warning("SliceFailed", Some(card), message);
+                    named.push(entry);
+                }
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! [`cards`] watches the hardware, and the [`inventory`] turns it into units and units into a grant.
 //! The [`store`] keeps the files on the node that deliver a grant. `kubelet` serves both over the
-//! [`api`], [`node`] talks to the API server, and [`metrics`] to Prometheus. Of vGPU's crates it
+//! [`api`], [`node`] and [`policies`] talk to the API server, and [`metrics`] to Prometheus. Of vGPU's crates it
 //! depends only on `vgpu-grant` and `vgpu-ledger`: the runtime is just files that it copies.
 #![forbid(unsafe_code)]
 
@@ -15,6 +15,7 @@ mod kubelet;
 pub mod metrics;
 pub mod node;
 pub mod pods;
+pub mod policies;
 mod service;
 pub mod settings;
 pub mod store;

@@ -15,6 +15,7 @@ use vgpu_device_plugin::events::Events;
 use vgpu_device_plugin::inventory::Inventory;
 use vgpu_device_plugin::node::OwnNode;
 use vgpu_device_plugin::pods::Pods;
+use vgpu_device_plugin::policies::Courier;
 use vgpu_device_plugin::settings::{BackendChoice, Settings};
 use vgpu_device_plugin::store::{Lock, Store};
 use vgpu_device_plugin::{Plugin, metrics};
@@ -77,6 +78,7 @@ async fn prepare(settings: &Settings) -> Result<Arc<Plugin>> {
         tokio::spawn(metrics::serve(listener, plugin.clone()));
     }
     if let Some(node) = own_node(settings).await? {
+        tokio::spawn(Courier::run(node.client(), plugin.clone()));
         tokio::spawn(node.clone().report(notices));
         if plugin.inventory.needs_allocatable() {
             node.measure(&plugin.inventory).await;

@@ -58,6 +58,10 @@ impl OwnNode {
         Self { events: Api::namespaced(client.clone(), "default"), api: Api::all(client), name }
     }
 
+    pub fn client(&self) -> Client {
+        self.api.clone().into_client()
+    }
+
     /// Returns once the inventory has been told what is allocatable.
     pub async fn measure(&self, inventory: &Inventory) {
         self.persist(|| self.read(inventory)).await;

@@ -37,6 +37,8 @@ pub struct Activity {
     pub(crate) registered: Notify,
     /// Signalled after each allocation.
     pub(crate) allocated: Notify,
+    /// Signalled once an allocation's files are written.
+    pub(crate) wants_policies: Notify,
     pub(crate) is_registered: Gauge,
     pub(crate) registrations: Counter,
     pub(crate) allocate_seconds: Histogram,
@@ -48,6 +50,7 @@ impl Default for Activity {
         Self {
             registered: Notify::new(),
             allocated: Notify::new(),
+            wants_policies: Notify::new(),
             is_registered: Gauge::default(),
             registrations: Counter::default(),
             allocate_seconds: Histogram::new([0.0005, 0.001, 0.002, 0.005, 0.02, 0.1, 1.0]),
@@ -109,6 +112,7 @@ impl Service {
                 }
                 info!(units = order.grant.units, "wrote the files of a delayed grant");
             }
+            plugin.activity.wants_policies.notify_one();
             if let Ok(Err(error)) = spawn_blocking(move || plugin.store.flush(&order)).await {
                 warn!(error = describe(&error), "the grant may not survive a loss of power");
             }

@@ -125,6 +125,7 @@ impl Settings {
             whole_cards: self.whole_cards,
             placement: self.placement,
             wipe: self.wipe,
+            namespaced: self.node_name.is_some(),
         }
     }
 

@@ -18,7 +18,7 @@ use vgpu_ledger::MAX_CARDS;
 
 use crate::cards::Cards;
 use crate::cards::driver::Driver;
-use crate::store::{COMPILER_PATH, LEDGER_PATH, MEMORY_PATH};
+use crate::store::{COMPILER_PATH, LEDGER_PATH, MEMORY_PATH, POLICIES_FILE, POLICY_DIR};
 pub use placement::Placement;
 
 const LABEL_PREFIX: &str = "vgpu.spacewink.io/";
@@ -48,6 +48,8 @@ pub struct Policy {
     pub whole_cards: bool,
     pub placement: Placement,
     pub wipe: bool,
+    /// Whether slices get their namespace's VGPUPolicies, which takes an API server.
+    pub namespaced: bool,
 }
 
 /// The node's labels. `None` is one that it must not have.
@@ -58,6 +60,7 @@ pub struct Slice {
     pub grant: Grant,
     /// See [`first_unit`].
     pub first_unit: String,
+    pub ids: Vec<String>,
     /// For a slice of cards, their driver and their device files.
     pub driver: Option<Driver>,
     pub devices: Vec<PathBuf>,
@@ -196,12 +199,13 @@ impl Inventory {
             cpu_millis: unit.cpu_millis.saturating_mul(units.into()),
             compiler: Some(COMPILER_PATH.into()),
             ledger: Some(LEDGER_PATH.into()),
+            policies: self.policy.namespaced.then(|| [POLICY_DIR, POLICIES_FILE].iter().collect()),
             ..Grant::default()
         };
         if on_cpu {
             let memory_bytes = unit.memory_bytes.saturating_mul(units.into());
             let grant = Grant { memory_bytes, memory_dir: Some(MEMORY_PATH.into()), ..common };
-            return Ok(Slice { grant, first_unit, driver: None, devices: Vec::new() });
+            return Ok(Slice { grant, first_unit, ids: ids.into(), driver: None, devices: Vec::new() });
         }
         let cards: Vec<_> = counts.iter().map(|(&i, &n)| self.policy.part(&list[i], n)).collect();
         let minors: Vec<_> = counts.keys().map(|&index| list[index].facts.minor).collect();
@@ -210,6 +214,7 @@ impl Inventory {
         Ok(Slice {
             grant: Grant { backend, memory_bytes, cards, wipe, ..common },
             first_unit,
+            ids: ids.into(),
             devices: driver.iter().flat_map(|driver| driver.devices(&minors)).collect(),
             driver: driver.clone(),
         })

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use vgpu_grant::{Backend, GRANT_PATH};
 
-use super::{Store, cdi};
+use super::{POLICY_DIR, Store, cdi};
 use crate::api::{Allocation, CdiDevice, DeviceFile, Mount};
 use crate::cards::driver::Driver;
 use crate::inventory::Slice;
@@ -68,6 +68,8 @@ impl Store {
         mounts.extend(slice.driver.iter().flat_map(driver_files));
         mounts
             .push(Mount { read_only: false, ..file(&self.ledger(&slice.first_unit), LEDGER_PATH) });
+        let policies = slice.grant.policies.as_ref().map(|_| self.policy_folder(&slice.first_unit));
+        mounts.extend(policies.map(|folder| file(&folder, POLICY_DIR)));
         let devices = slice.devices.iter().map(|path| DeviceFile {
             container_path: format!("/dev/{}", name_of(path)),
             host_path: path.display().to_string(),

@@ -29,6 +29,10 @@ impl Dirs {
         self.state.join("leases")
     }
 
+    pub(super) fn policies(&self) -> PathBuf {
+        self.state.join("policies")
+    }
+
     pub(super) fn slices(&self) -> PathBuf {
         self.ledgers.join("slices")
     }
@@ -65,7 +69,7 @@ impl Lock {
         let dirs = &self.dirs;
         files::make_dir(&dirs.cdi)?;
         let specs = files::entries(&dirs.cdi)?.into_iter().filter(|path| cdi::is_ours(path));
-        let own = [dirs.slices(), dirs.grants(), dirs.leases(), dirs.runtime()];
+        let own = [dirs.slices(), dirs.grants(), dirs.leases(), dirs.policies(), dirs.runtime()];
         specs.chain(own).try_for_each(|path| files::remove(&path))
     }
 }

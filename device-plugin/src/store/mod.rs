@@ -5,6 +5,7 @@
 //! STATE/runtime/current       a link to the newest of those
 //! STATE/grants/NAME.json      one for each distinct grant, named after its content
 //! STATE/leases/UNIT@NAME      says that a container may still mount that grant
+//! STATE/policies/UNIT/        the policies of the container whose slice starts with UNIT
 //! CDI/vgpu-NAME.json          a CPU grant's mounts
 //! LEDGERS/slices/UNIT         what the container whose slice starts with UNIT uses
 //! ```
@@ -14,6 +15,7 @@ mod delivery;
 mod files;
 mod leases;
 mod lock;
+mod policies;
 mod runtime;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +33,7 @@ pub use files::FileError;
 use files::doing;
 use leases::Lease;
 pub use lock::{Dirs, Lock};
+pub use policies::{POLICIES_FILE, POLICY_DIR, Request as PolicyRequest};
 use runtime::Runtime;
 
 /// Several times a ledger's size.
@@ -44,6 +47,7 @@ pub struct Store {
 /// The files of one allocation.
 pub struct Order {
     pub grant: Grant,
+    ids: Vec<String>,
     lease: Lease,
 }
 
@@ -74,11 +78,15 @@ impl Store {
     pub fn order(&self, slice: Slice) -> Order {
         let _ = fs::remove_file(self.ledger(&slice.first_unit));
         let (unit, grant) = (slice.first_unit, name(&slice.grant));
-        Order { grant: slice.grant, lease: Lease { unit, grant, time: SystemTime::now() } }
+        let lease = Lease { unit, grant, time: SystemTime::now() };
+        Order { grant: slice.grant, ids: slice.ids, lease }
     }
 
     /// Writes an allocation's files, if they are missing or wrong.
-    pub fn publish(&self, Order { grant, lease }: &Order) -> Result<(), FileError> {
+    pub fn publish(&self, Order { grant, ids, lease }: &Order) -> Result<(), FileError> {
+        if grant.policies.is_some() {
+            self.request_policies(&lease.unit, ids)?;
+        }
         lease.write(&self.dirs().leases())?;
         files::ensure(&self.grant_file(&lease.grant), grant.to_json().as_bytes())?;
         self.publish_spec(&lease.grant, grant)?;

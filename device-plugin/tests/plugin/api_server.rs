@@ -1,4 +1,4 @@
-//! An API server on loopback that holds one Node, `worker`, and its Events.
+//! An API server on loopback that holds one Node, `worker`, its Events, one namespace, and policies.
 
 use std::fs;
 use std::sync::{Arc, Mutex};
@@ -20,6 +20,9 @@ pub struct State {
     pub cpu: &'static str,
     pub memory: &'static str,
     pub labels: Value,
+    /// Those of the namespace `team`.
+    pub annotations: Value,
+    pub policies: Value,
     pub reads: u32,
     pub patches: Vec<Value>,
     /// Each as `TYPE REASON NOTE`.
@@ -29,7 +32,8 @@ pub struct State {
 impl Default for State {
     fn default() -> Self {
         let (patches, events) = Default::default();
-        Self { down: false, cpu: "4", memory: "8Gi", labels: json!({}), reads: 0, patches, events }
+        let (labels, annotations, policies) = (json!({}), json!({}), json!([]));
+        Self { down: false, cpu: "4", memory: "8Gi", labels, annotations, policies, reads: 0, patches, events }
     }
 }
 
@@ -78,6 +82,13 @@ async fn answer(
         assert_eq!(event["regarding"]["name"], "worker");
         state.events.push(["type", "reason", "note"].map(|f| event[f].as_str().unwrap()).join(" "));
         return Response::builder().body(event.to_string());
+    }
+    if head.uri.path() == "/api/v1/namespaces/team" {
+        let namespace = json!({"metadata": {"name": "team", "annotations": state.annotations}});
+        return Response::builder().body(namespace.to_string());
+    }
+    if head.uri.path() == "/apis/vgpu.spacewink.io/v1alpha1/vgpupolicies" {
+        return Response::builder().body(json!({"items": state.policies}).to_string());
     }
     assert_eq!(head.uri.path(), "/api/v1/nodes/worker");
     if head.method == Method::PATCH {

@@ -11,6 +11,7 @@ mod lifecycle;
 mod metrics;
 mod mock_kubelet;
 mod node;
+mod policies;
 mod portability;
 mod settings;
 mod store;
