@@ -9,6 +9,7 @@ mod cache;
 mod controller;
 mod facts;
 mod plan;
+pub mod policy;
 
 pub use controller::run;
 pub use plan::Settings;

@@ -33,7 +33,17 @@ impl Default for State {
     fn default() -> Self {
         let (patches, events) = Default::default();
         let (labels, annotations, policies) = (json!({}), json!({}), json!([]));
-        Self { down: false, cpu: "4", memory: "8Gi", labels, annotations, policies, reads: 0, patches, events }
+        Self {
+            down: false,
+            cpu: "4",
+            memory: "8Gi",
+            labels,
+            annotations,
+            policies,
+            reads: 0,
+            patches,
+            events,
+        }
     }
 }
 

@@ -12,8 +12,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use vgpu_grant::policy::Policies;
 use vgpu_grant::{
-    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, POLICY_VAR, REQUIRE_VAR, SPILL_DIR_VAR, SPILL_VAR,
-    THREADS_VAR, parse_bytes,
+    GATE_VAR, GRANT_PATH, Grant, LEDGER_VAR, MEMORY_VAR, POLICY_VAR, REQUIRE_VAR, SPILL_DIR_VAR,
+    SPILL_VAR, THREADS_VAR, parse_bytes,
 };
 use vgpu_toolkit::Toolkit;
 
@@ -114,7 +114,10 @@ impl DeviceOptions {
     pub fn adopt_policy(&self, name: Option<&str>, manifest: &Path) -> Result<()> {
         let is_named = env::var_os(POLICY_VAR).is_some_and(|name| !name.is_empty());
         let Some(name) = name.filter(|_| !is_named && !self.system_driver) else { return Ok(()) };
-        ensure!(manifest.is_file(), "a job from a pipe needs its policy as a flag: --policy {name}");
+        ensure!(
+            manifest.is_file(),
+            "a job from a pipe needs its policy as a flag: --policy {name}"
+        );
         Policies::load()?
             .choose(Some(name))
             .context("spec.policy (to use a cluster's VGPUPolicy here, pass --policy FILE)")?;

@@ -51,7 +51,10 @@ impl Device {
             seats: Seats::new(arena)?,
             compiler: Compiler::new(grant.compiler.clone())?,
             // Some seats are left for the threads that the scheduler adds when work stalls.
-            scheduler: Scheduler::new(grant.threads().min(MAX_SEATS - 16), profile.spin_microseconds),
+            scheduler: Scheduler::new(
+                grant.threads().min(MAX_SEATS - 16),
+                profile.spin_microseconds,
+            ),
             governor: Governor::new(&grant.policy),
         }));
         if device.settings.probe == Some(Probe::Check) {

@@ -48,7 +48,8 @@ impl Settings {
             isa: isa.unwrap_or(best),
             width,
             tune: switch("VGPU_TUNE")?.unwrap_or(true) && width.is_none() && probe.is_none(),
-            deterministic: switch(DETERMINISTIC_VAR)?.unwrap_or(false) || profile.precision == Precision::Ordered,
+            deterministic: switch(DETERMINISTIC_VAR)?.unwrap_or(false)
+                || profile.precision == Precision::Ordered,
             flush_subnormals: profile.precision == Precision::Fast,
             // A deadline must fit in an `Instant`.
             time_limit: time_limit.map(|limit| limit.min(Duration::from_secs(u32::MAX.into()))),

@@ -265,7 +265,9 @@ impl Job for Launch {
         // SAFETY: the seat is ours, and has room for any arguments. The closure owns nothing.
         let (outcome, address) = unsafe {
             (seat.params.start as *mut u8).copy_from(arguments.as_ptr(), arguments.len());
-            let outcome = stack::run(seat.anchor, settings.flush_subnormals, || self.work(frame, start, &mut done));
+            let outcome = stack::run(seat.anchor, settings.flush_subnormals, || {
+                self.work(frame, start, &mut done)
+            });
             (outcome, (*seat.anchor).address)
         };
         match outcome {

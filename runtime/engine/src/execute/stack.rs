@@ -55,7 +55,11 @@ const FLUSH_RESULTS_AND_OPERANDS: u32 = 0x8040;
 ///
 /// No other thread is on that stack. Wherever `body` may fault or [`escape`], its frames hold
 /// nothing that needs dropping.
-pub(super) unsafe fn run<F: FnMut()>(anchor: *mut Anchor, flush_subnormals: bool, mut body: F) -> Result<(), Fault> {
+pub(super) unsafe fn run<F: FnMut()>(
+    anchor: *mut Anchor,
+    flush_subnormals: bool,
+    mut body: F,
+) -> Result<(), Fault> {
     extern "C" fn call<F: FnMut()>(body: *mut u8) {
         // SAFETY: it is the closure below, which outlives the call.
         unsafe { (*body.cast::<F>())() }
@@ -70,7 +74,12 @@ pub(super) unsafe fn run<F: FnMut()>(anchor: *mut Anchor, flush_subnormals: bool
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn enter(arg: *mut u8, call: extern "C" fn(*mut u8), anchor: *mut Anchor, mxcsr: u32) -> u32 {
+unsafe extern "C" fn enter(
+    arg: *mut u8,
+    call: extern "C" fn(*mut u8),
+    anchor: *mut Anchor,
+    mxcsr: u32,
+) -> u32 {
     naked_asm!(
         "push rbp", "push rbx", "push r12", "push r13", "push r14", "push r15",
         "push rcx", "stmxcsr [rsp + 4]", "ldmxcsr [rsp]",

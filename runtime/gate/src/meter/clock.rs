@@ -53,7 +53,8 @@ impl Clock {
         let board = locks.map(|locks| Board { locks, card: start..start + (1 << 32), own });
         let (busy, limited, in_debt) = Default::default();
         let bursts = policy.profile.burst.into();
-        let may_burst = (!policy.profile.burst && policy.candidates.contains_key(PERFORMANCE)).into();
+        let may_burst =
+            (!policy.profile.burst && policy.candidates.contains_key(PERFORMANCE)).into();
         Self { account, granted_millis, board, bursts, may_burst, busy, limited, in_debt }
     }
 

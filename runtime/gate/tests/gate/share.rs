@@ -23,7 +23,8 @@ struct Slice {
 
 impl Slice {
     fn new(share_millis: u32) -> Self {
-        let slice = Self { folder: tempfile::tempdir_in(SCRATCH).unwrap(), share_millis, policy: "" };
+        let slice =
+            Self { folder: tempfile::tempdir_in(SCRATCH).unwrap(), share_millis, policy: "" };
         let root = slice.folder.path();
         fs::create_dir(root.join("lib")).unwrap();
         fs::copy(DIST.join("lib/libcuda.so.1"), root.join("lib/libcuda.so.1")).unwrap();
@@ -119,7 +120,8 @@ fn a_tenant_that_may_burst_pays_while_another_has_work() {
     let slice = Slice { policy: "performance", ..Slice::new(100) };
     // A busy process holds a read lock on a byte of the driver's file, in its card's range.
     let driver = fs::File::open(slice.folder.path().join("lib/libcuda.so.1")).unwrap();
-    let everywhere = libc::flock { l_type: libc::F_RDLCK as _, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
+    let everywhere =
+        libc::flock { l_type: libc::F_RDLCK as _, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
     // SAFETY: the command takes a pointer to one `flock`.
     assert_eq!(unsafe { libc::fcntl(driver.as_raw_fd(), libc::F_OFD_SETLK, &everywhere) }, 0);
     // The two are taken to have had turns, so each is charged for half.

@@ -201,7 +201,10 @@ mod tests {
         let refusal = policies.choose(Some(BALANCED)).unwrap_err().to_string();
         assert!(refusal.ends_with("The choices are: power-saver, strict, auto"), "{refusal}");
         let auto = policies.choose(Some(AUTO)).unwrap();
-        assert_eq!((auto.label(), &*auto.name, auto.candidates), (AUTO, "strict", policies.allowed));
+        assert_eq!(
+            (auto.label(), &*auto.name, auto.candidates),
+            (AUTO, "strict", policies.allowed)
+        );
     }
 
     #[test]
