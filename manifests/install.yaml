@@ -56,6 +56,12 @@ spec:
     - jsonPath: .status.node
       name: Node
       type: string
+    - jsonPath: .status.progress
+      name: Progress
+      type: string
+    - jsonPath: .status.restartCount
+      name: Restarts
+      type: integer
     - jsonPath: .status.duration
       name: Duration
       type: string
@@ -64,6 +70,14 @@ spec:
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
+      type: date
+    - jsonPath: .status.backend
+      name: Backend
+      priority: 1
+      type: string
+    - jsonPath: .status.lastCheckpoint.time
+      name: Checkpoint
+      priority: 1
       type: date
     - jsonPath: .status.conditions[?(@.type=="Succeeded")].message
       name: Message
@@ -89,7 +103,9 @@ spec:
                   rule: self >= 1 && self <= 2147483647
               backend:
                 default: any
-                description: The kind of node to run on.
+                description: >-
+                  The kind of node to run on. `any` prefers a card, and takes a CPU slice when
+                  none is free.
                 enum:
                 - any
                 - cpu
@@ -108,6 +124,9 @@ spec:
                     x-kubernetes-validations:
                     - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
                       rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                  deleteOnSuccess:
+                    description: Deletes the checkpoints once the job has succeeded. Otherwise they outlive it.
+                    type: boolean
                   every:
                     description: The time between checkpoints, such as 30s or 1h30m. The default is 1m.
                     maxLength: 32
@@ -340,6 +359,21 @@ spec:
                   type: object
                 maxItems: 16
                 type: array
+              network:
+                description: Opens the network, which is closed to a job's pods by default.
+                nullable: true
+                properties:
+                  egress:
+                    default: false
+                    description: Lets the pods make connections and look up names, as far as those policies do.
+                    type: boolean
+                  ingress:
+                    default: false
+                    description: >-
+                      Lets the pods accept connections, as far as the namespace's own NetworkPolicies
+                      do.
+                    type: boolean
+                type: object
               nodeSelector:
                 additionalProperties:
                   type: string
@@ -373,7 +407,7 @@ spec:
                 - claimName
                 type: object
               priorityClassName:
-                description: The PriorityClass of the job's pods.
+                description: The PriorityClass of the job's pods, and of the job while it waits for quota.
                 maxLength: 253
                 nullable: true
                 type: string
@@ -880,13 +914,23 @@ spec:
               retries:
                 default: 2
                 description: |-
-                  How often to start again after a failure. An eviction does not count, and a `program`'s
-                  own error, such as a compile error, is never retried.
+                  How often to start again after a failure, for each shard. What the cluster does to a pod
+                  does not count, and a compile error or a failed kernel assertion is never retried.
                 format: int32
                 type: integer
                 x-kubernetes-validations:
                 - message: must be from 0 to 1000
                   rule: self >= 0 && self <= 1000
+              shards:
+                description: |-
+                  Splits the work into this many parts, each in a pod with `gpus` units and its own
+                  checkpoints. A pod finds its number, from 0, in VGPU_SHARD, and this one in VGPU_SHARDS.
+                format: int32
+                nullable: true
+                type: integer
+                x-kubernetes-validations:
+                - message: must be from 1 to 10000
+                  rule: self >= 1 && self <= 10000
               spill:
                 description: |-
                   Device memory beyond the units' own, such as 8Gi, which a CPU slice keeps on the node's disk.
@@ -1015,10 +1059,38 @@ spec:
                 x-kubernetes-list-map-keys:
                 - mountPath
                 x-kubernetes-list-type: map
+              workers:
+                description: >-
+                  How many shards run at once. The number follows the namespace's free quota. May
+                  be changed.
+                nullable: true
+                properties:
+                  max:
+                    description: The default is `shards`.
+                    format: int32
+                    nullable: true
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be from 1 to 10000
+                      rule: self >= 1 && self <= 10000
+                  min:
+                    description: The job waits until the quota has room for this many. The default is 1.
+                    format: int32
+                    nullable: true
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be from 1 to 10000
+                      rule: self >= 1 && self <= 10000
+                type: object
+                x-kubernetes-validations:
+                - message: min must be at most max
+                  rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
             type: object
             x-kubernetes-validations:
             - message: set exactly one of container and program
               rule: has(self.container) != has(self.program)
+            - message: workers needs shards
+              rule: has(self.shards) || !has(self.workers)
             - message: "activeDeadlineSeconds cannot be changed: delete the job and create it again"
               rule: "has(self.activeDeadlineSeconds) ? has(oldSelf.activeDeadlineSeconds) && self.activeDeadlineSeconds == oldSelf.activeDeadlineSeconds : !has(oldSelf.activeDeadlineSeconds)"
             - message: "backend cannot be changed: delete the job and create it again"
@@ -1033,6 +1105,8 @@ spec:
               rule: "has(self.gpus) ? has(oldSelf.gpus) && self.gpus == oldSelf.gpus : !has(oldSelf.gpus)"
             - message: "imagePullSecrets cannot be changed: delete the job and create it again"
               rule: "has(self.imagePullSecrets) ? has(oldSelf.imagePullSecrets) && self.imagePullSecrets == oldSelf.imagePullSecrets : !has(oldSelf.imagePullSecrets)"
+            - message: "network cannot be changed: delete the job and create it again"
+              rule: "has(self.network) ? has(oldSelf.network) && self.network == oldSelf.network : !has(oldSelf.network)"
             - message: "nodeSelector cannot be changed: delete the job and create it again"
               rule: "has(self.nodeSelector) ? has(oldSelf.nodeSelector) && self.nodeSelector == oldSelf.nodeSelector : !has(oldSelf.nodeSelector)"
             - message: "outputs cannot be changed: delete the job and create it again"
@@ -1043,6 +1117,8 @@ spec:
               rule: "has(self.program) ? has(oldSelf.program) && self.program == oldSelf.program : !has(oldSelf.program)"
             - message: "retries cannot be changed: delete the job and create it again"
               rule: "has(self.retries) ? has(oldSelf.retries) && self.retries == oldSelf.retries : !has(oldSelf.retries)"
+            - message: "shards cannot be changed: delete the job and create it again"
+              rule: "has(self.shards) ? has(oldSelf.shards) && self.shards == oldSelf.shards : !has(oldSelf.shards)"
             - message: "spill cannot be changed: delete the job and create it again"
               rule: "has(self.spill) ? has(oldSelf.spill) && self.spill == oldSelf.spill : !has(oldSelf.spill)"
             - message: "tolerations cannot be changed: delete the job and create it again"
@@ -1053,6 +1129,19 @@ spec:
             description: How far the job has come, and its result.
             nullable: true
             properties:
+              backend:
+                description: "That node's backend: `cpu` or `gpu`."
+                enum:
+                - any
+                - cpu
+                - gpu
+                - null
+                nullable: true
+                type: string
+              card:
+                description: The model of that node's cards.
+                nullable: true
+                type: string
               completionTime:
                 description: When the job succeeded or failed.
                 format: date-time
@@ -1106,6 +1195,26 @@ spec:
                 description: How many pods have failed in a way that counts against `retries`.
                 format: int32
                 type: integer
+              lastCheckpoint:
+                description: The newest checkpoint that a pod was seen to save.
+                nullable: true
+                properties:
+                  name:
+                    description: Its name, such as `2-17`.
+                    type: string
+                  shard:
+                    description: The shard that saved it.
+                    format: int32
+                    nullable: true
+                    type: integer
+                  time:
+                    description: When it was saved.
+                    format: date-time
+                    type: string
+                required:
+                - name
+                - time
+                type: object
               node:
                 description: The latest pod's node.
                 nullable: true
@@ -1124,6 +1233,57 @@ spec:
                 description: The latest pod.
                 nullable: true
                 type: string
+              policy:
+                description: The policy that the job's pods were given.
+                nullable: true
+                type: string
+              progress:
+                description: How much of the work is done, such as `42%`.
+                nullable: true
+                type: string
+              restartCount:
+                default: 0
+                description: How many pods have had to be replaced, for any cause.
+                format: int32
+                type: integer
+              restarts:
+                description: The last 20 of them, oldest first.
+                items:
+                  description: A pod that ended before its work was done.
+                  properties:
+                    message:
+                      description: The cause in full.
+                      type: string
+                    node:
+                      description: Its node.
+                      nullable: true
+                      type: string
+                    pod:
+                      description: Its name.
+                      type: string
+                    reason:
+                      description: The cause in one CamelCase word, such as `Evicted` or `NodeLost`.
+                      type: string
+                    shard:
+                      description: Its shard.
+                      format: int32
+                      nullable: true
+                      type: integer
+                    time:
+                      description: When it ended.
+                      format: date-time
+                      type: string
+                    usedRetry:
+                      description: Whether it counts against `retries`.
+                      type: boolean
+                  required:
+                  - message
+                  - pod
+                  - reason
+                  - time
+                  - usedRetry
+                  type: object
+                type: array
               result:
                 description: "How a `program` ended: its outputs' checksums, or its error with the file and line."
                 nullable: true
@@ -1192,10 +1352,20 @@ spec:
                     nullable: true
                     type: number
                 type: object
+              shardsDone:
+                description: With `shards`, how many of them have succeeded.
+                format: int32
+                nullable: true
+                type: integer
               startTime:
                 description: When the job's container first ran.
                 format: date-time
                 type: string
+              workers:
+                description: With `shards`, how many of them may run at once for now.
+                format: int32
+                nullable: true
+                type: integer
             type: object
         required:
         - spec
