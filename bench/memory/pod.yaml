@@ -19,6 +19,7 @@ spec:
       command: [sh, -euc, "for job in '3 1' '3 100' '1 600'; do /work/stream 1024 $job /work; done"]
       env: [{name: VGPU_SPILL, value: 2Gi}, {name: VGPU_SPILL_DIR, value: /work}]
       resources:
+        requests: {cpu: 1}
         limits: {vgpu.spacewink.io/gpu: 1, memory: 256Mi}
       volumeMounts: [{name: work, mountPath: /work}]
   volumes:

@@ -8,6 +8,7 @@ mod kubectl;
 mod long;
 mod plugin;
 mod pods;
+mod policies;
 mod programs;
 mod restarts;
 mod spill;

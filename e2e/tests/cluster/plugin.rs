@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use vgpu_e2e::setting::{SYSTEM_NAMESPACE, base_image, unit_memory_mib};
-use vgpu_e2e::{Scope, container, eventually, kubectl, merged, pod};
+use vgpu_e2e::{Scope, container, eventually, kubectl, merged, pod, units};
 
 const PLUGINS: &str = "--selector=app.kubernetes.io/component=device-plugin";
 
-fn pod_with(name: &str, units: u64, script: &str) -> Value {
-    let resources = json!({"resources": {"limits": {"vgpu.spacewink.io/gpu": units}}});
+fn pod_with(name: &str, count: u64, script: &str) -> Value {
+    let resources = json!({"resources": units(count)});
     let containers = [merged(container("main", &base_image(), script), resources)];
     pod(name, json!({"containers": containers, "terminationGracePeriodSeconds": 0}))
 }

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 use vgpu_e2e::setting::{base_image, image, unit_memory_mib};
-use vgpu_e2e::{Scope, container, merged, pod};
+use vgpu_e2e::{Scope, container, merged, pod, units};
+
+use crate::policies::overcommit;
 
 /// Builds one of e2e/programs with `vgpu cc`, runs it in another container, and returns its output.
-fn run(program: &str, run_image: &str, resources: Value) -> String {
-    let scope = Scope::shared();
+fn run(scope: Scope, program: &str, run_image: &str, resources: Value) -> String {
     scope.sources();
     let mounts = json!({"volumeMounts": [
         {"name": "sources", "mountPath": "/src"},
@@ -29,14 +30,14 @@ fn run(program: &str, run_image: &str, resources: Value) -> String {
 
 #[test]
 fn a_pod_with_one_unit_runs_cuda_from_an_image_without_vgpu() {
-    let log = run("sum", &base_image(), json!({"limits": {"vgpu.spacewink.io/gpu": 1}}));
+    let log = run(Scope::shared(), "sum", &base_image(), units(1));
     assert_eq!(log, format!("1 device of {} MiB, sum 549756338176\n", unit_memory_mib()));
 }
 
 #[test]
 fn a_pod_that_asks_for_none_gets_no_device() {
     for image in [base_image(), image()] {
-        let log = run("sum", &image, json!({}));
+        let log = run(Scope::shared(), "sum", &image, json!({}));
         assert!(log.lines().any(|line| line == "no device"), "{image}: {log}");
     }
 }
@@ -46,7 +47,9 @@ fn running_out_of_device_memory_is_an_error_code() {
     let unit = unit_memory_mib();
     let held = |limit_mib: u64| {
         let limits = json!({"vgpu.spacewink.io/gpu": 1, "memory": format!("{limit_mib}Mi")});
-        let log = run("exhaust", &base_image(), json!({"limits": limits}));
+        let scope = Scope::shared();
+        overcommit(&scope);
+        let log = run(scope, "exhaust", &base_image(), json!({"limits": limits}));
         let held = log.lines().find_map(|l| l.strip_prefix("cudaErrorMemoryAllocation after "));
         held.expect(&log).trim_end_matches(" MiB").parse::<u64>().unwrap()
     };

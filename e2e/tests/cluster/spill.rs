@@ -4,11 +4,14 @@ use serde_json::json;
 use vgpu_e2e::setting::image;
 use vgpu_e2e::{Scope, container, merged, pod};
 
+use crate::policies::overcommit;
+
 const LIMIT_MIB: u64 = 192;
 
 #[test]
 fn a_pod_streams_four_times_its_memory_limit() {
     let scope = Scope::shared();
+    overcommit(&scope);
     scope.sources();
     let mounts = json!({"volumeMounts": [
         {"name": "sources", "mountPath": "/src"},
