@@ -55,7 +55,8 @@ fn a_pod_must_request_what_its_units_stand_for() {
     let scope = Scope::shared();
     let with = |more| plain(json!({"resources": merged(units(2), more)}));
     let bare = plain(json!({"resources": {"limits": {"vgpu.spacewink.io/gpu": 2}}}));
-    let needs = format!("main must request at least cpu: 900m and memory: {}Mi", 2 * unit_memory_mib());
+    let needs =
+        format!("main must request at least cpu: 900m and memory: {}Mi", 2 * unit_memory_mib());
     let mut in_init = plain(json!({}));
     in_init["spec"]["initContainers"] = bare["spec"]["containers"].clone();
     in_init["spec"]["containers"][0]["name"] = "later".into();
@@ -105,7 +106,8 @@ fn a_namespaces_rules_are_kept_at_admission() {
     ] {
         is_refused(&scope, &object, words);
     }
-    for object in [naming("power-saver"), naming("auto"), job(json!({"policy": "auto", "gpus": 2}))] {
+    for object in [naming("power-saver"), naming("auto"), job(json!({"policy": "auto", "gpus": 2}))]
+    {
         try_out(&scope, &object).ok();
     }
     assert!(annotate(&scope, &["max-units=few"]).refused().contains("must be a whole number"));
@@ -137,20 +139,28 @@ fn a_plain_pod_gets_its_namespaces_default_and_cannot_leave_the_allowed_set() {
         vgpu info | grep Policy
         VGPU_POLICY=balanced vgpu info 2>&1 || true
         grep -q ' /run/vgpu/policy [^ ]* ro,' /proc/mounts"#;
-    let with_unit = |name, script| merged(container(name, &image(), script), json!({"resources": units(1)}));
+    let with_unit =
+        |name, script| merged(container(name, &image(), script), json!({"resources": units(1)}));
     let first = format!("vgpu info | grep {}", own.0);
     let spec = json!({"initContainers": [with_unit("init", &first)], "containers": [with_unit("main", script)]});
     let log = scope.run_pod(&pod("plain", spec));
     let lines: Vec<_> = log.lines().map(|line| line.split_whitespace().last().unwrap()).collect();
     assert_eq!(lines[..3], ["7,", "power-saver", own.0], "{log}");
-    assert!(log.contains(r#"the policy "balanced" does not exist or is not allowed here"#), "{log}");
+    assert!(
+        log.contains(r#"the policy "balanced" does not exist or is not allowed here"#),
+        "{log}"
+    );
 }
 
 #[test]
 fn a_job_waits_for_its_policy_and_then_runs_under_it() {
     let scope = Scope::shared();
     let endless = FILL.replace("a[threadIdx.x] = v;", "while (*(volatile int *)a != v) {}");
-    scope.apply(&program_job("endless", &endless, json!({"policy": scope.namespace(), "retries": 0})));
+    scope.apply(&program_job(
+        "endless",
+        &endless,
+        json!({"policy": scope.namespace(), "retries": 0}),
+    ));
     scope.job_reaches("endless", "PolicyUnavailable");
     let own = OwnPolicy::create(&scope, json!({"kernelTimeLimitSeconds": 1}));
     let status = scope.job_ends("endless");
