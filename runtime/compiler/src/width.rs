@@ -137,7 +137,8 @@ fn scalar_is_faster(
         let ragged = uneven.contains(&structure.loops.innermost(block));
         for inst in f[block].insts.iter().map(|&value| &f[value]) {
             let irregular = is_irregular(f, structure, shapes, inst);
-            let cost = if irregular { 4 * chunk * f.moved(inst).1 } else { 1 };
+            let moves = if matches!(inst.op, Op::Store(_)) { f.moved(inst).1 } else { 1 };
+            let cost = if irregular { 4 * chunk * moves } else { 1 };
             scalar += chunk * if inst.op.space().is_some() { 2 } else { 1 };
             vector += if ragged { 2 * cost } else { cost };
         }

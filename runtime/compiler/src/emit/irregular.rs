@@ -12,9 +12,10 @@ use crate::analysis::shape::{Shapes, Structure};
 use crate::ir::{Binary, Convert, Function, Op, Space, Ty, Value};
 
 /// Each lane points to `base + index * scale`, with a signed index.
+#[derive(Clone)]
 pub struct Indexed<'c> {
     base: V<'c>,
-    indices: Pieces<'c>,
+    pub indices: Pieces<'c>,
     scale: u32,
 }
 
@@ -81,7 +82,9 @@ impl<'c> Group<'_, 'c> {
 
     pub fn irregular(&self, this: &Move<'c>, active: Active<'_, 'c>) -> Vec<Pieces<'c>> {
         let (ll, indexed) = (self.ll, self.indexed(this.space, this.address));
-        let movable = this.parts == 1 && active.mask.is_none() || self.has_masked_moves(this);
+        let part = Move { parts: 1, stored: this.stored.clone(), ..*this };
+        let movable = (this.parts == 1 || !this.is_store() && !this.indivisible)
+            && (active.mask.is_none() || self.has_masked_moves(&part));
         let step = i64::from(this.bytes / indexed.scale.max(1));
         let promising = self.shapes[this.address].based().is_none()
             && step * i64::from(indexed.scale) == i64::from(this.bytes)
@@ -104,7 +107,13 @@ impl<'c> Group<'_, 'c> {
             follows.push(self.masks.wrap(ll.compare(IntPredicate::EQ, indices, expected)));
             addresses.push(ll.index(indexed.base, first, indexed.scale));
         }
-        let usual = || self.consecutive(this, &addresses, active);
+        let usual = || {
+            let parts = (0..this.parts).flat_map(|index| {
+                let at = |&address| ll.offset(address, (index * this.bytes).into());
+                self.consecutive(&part, &addresses.iter().map(at).collect::<Pieces>(), active)
+            });
+            parts.collect()
+        };
         self.either(self.masks.all(&follows), usual, || self.scattered(this, indexed, active))
     }
 
@@ -123,6 +132,9 @@ impl<'c> Group<'_, 'c> {
     ) -> Vec<Pieces<'c>> {
         let (ll, isa) = (self.ll, self.masks.isa);
         self.count_gather(active);
+        if let Some(parts) = self.gather_records(this, &indexed, active) {
+            return parts;
+        }
         let skipped = |part: usize| part as i64 * i64::from(this.bytes);
         let addresses = |part, chunk: usize| {
             ll.index(ll.offset(indexed.base, skipped(part)), indexed.indices[chunk], indexed.scale)

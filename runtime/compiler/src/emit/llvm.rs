@@ -137,6 +137,12 @@ impl<'c> Llvm<'c> {
         self.shuffle(vector, vector, lanes)
     }
 
+    /// Pads a vector with zeros to this many lanes.
+    pub fn widen(&self, vector: V<'c>, lanes: u32) -> V<'c> {
+        let own = lane_count(vector.get_type()).expect("a vector");
+        self.shuffle(vector, vector.get_type().const_zero(), (0..lanes).map(|lane| lane.min(own)))
+    }
+
     /// Joins vectors of one type, padding their number to a power of two.
     pub fn concat(&self, parts: &[V<'c>]) -> V<'c> {
         if let [only] = parts {

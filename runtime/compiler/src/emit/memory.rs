@@ -97,6 +97,9 @@ impl<'c> Group<'_, 'c> {
             _ if sparse && this.is_store() && self.stores > UNROLLED_STORES => {
                 self.irregular(this, active)
             }
+            _ if sparse && !this.is_store() && this.parts > 1 && this.space == Space::Global => {
+                self.irregular(this, active)
+            }
             None => {
                 let cached = || self.regular(this, true, active);
                 let streamed = || {

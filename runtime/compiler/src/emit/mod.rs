@@ -13,6 +13,7 @@ mod irregular;
 mod lanes;
 pub mod llvm;
 mod memory;
+mod records;
 mod regular;
 pub mod target;
 mod values;

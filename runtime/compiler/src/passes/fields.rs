@@ -1,10 +1,10 @@
 //! Joins the accesses that a thread makes to adjacent fields, such as x and y, or three colours.
-//! Each alone would be strided, and together they are whole vectors and a shuffle.
+//! Each alone would be strided or gathered, and together they are a few moves and shuffles.
 
 use crate::analysis::shape::{Scope, Shapes, Structure};
-use crate::ir::{Access, Binary, Function, Inst, Op, Order, Ty, Value};
+use crate::ir::{Access, Binary, Function, Inst, Op, Order, Space, Ty, Value};
 
-const MOST_FIELDS: i64 = 4;
+pub const MOST_FIELDS: i64 = 4;
 /// How far apart the instructions may be.
 const WINDOW: usize = 96;
 
@@ -25,7 +25,8 @@ pub fn join_fields(f: &mut Function, threads: u32) {
         let mut insts = std::mem::take(&mut f[block].insts);
         let mut index = 0;
         while index < insts.len() {
-            let fields = whole_record(f, &shapes, &insts[index..(index + WINDOW).min(insts.len())]);
+            let window = &insts[index..(index + WINDOW).min(insts.len())];
+            let fields = whole_record(f, &shapes, window).or_else(|| neighbours(f, &shapes, window));
             if let Some((record, start, fields)) = fields {
                 join(f, &mut insts, index, record, start, &fields);
             }
@@ -59,26 +60,58 @@ fn whole_record(
     if !(2..=MOST_FIELDS).contains(&count) || !(1..based.group.min(8)).all(strided) {
         return None;
     }
-    let mut fields = Vec::new();
-    for &value in insts {
+    let mut fields: Vec<_> = reachable(f, record, insts).take(count as usize).collect();
+    fields.sort_unstable();
+    let adjacent = fields.windows(2).all(|pair| pair[0].0.wrapping_add(bytes) == pair[1].0);
+    (adjacent && fields.len() as i64 == count)
+        .then(|| (record, fields[0].0, fields.iter().map(|field| field.1).collect()))
+}
+
+/// Whether lanes would load from this address one by one.
+pub fn is_gathered(shapes: &Shapes, address: Value, ty: Ty) -> bool {
+    shapes.get(address).is_some_and(|shape| {
+        shape.based().is_none_or(|based| {
+            based.offset(1).abs_diff(based.offset(0)) > MOST_FIELDS as u64 * u64::from(ty.bytes())
+        })
+    })
+}
+
+/// As [`whole_record`], for the gathers of elements next to the first instruction's.
+fn neighbours(f: &Function, shapes: &Shapes, insts: &[Value]) -> Option<(Record, i64, Vec<Value>)> {
+    let (record, mut start) = field(f, insts[0])?;
+    if record.stores || record.access.space != Space::Global || !is_gathered(shapes, record.base, record.ty) {
+        return None;
+    }
+    let (found, bytes): (Vec<_>, _) = (reachable(f, record, insts).collect(), i64::from(record.ty.bytes()));
+    let at = |offset: i64| found.iter().find(|field| field.0 == offset).map(|field| field.1);
+    let mut fields = vec![insts[0]];
+    while (fields.len() as i64) < MOST_FIELDS {
+        if let Some(after) = at(start.wrapping_add(fields.len() as i64 * bytes)) {
+            fields.push(after);
+        } else if let Some(before) = at(start.wrapping_sub(bytes)) {
+            start = start.wrapping_sub(bytes);
+            fields.insert(0, before);
+        } else {
+            break;
+        }
+    }
+    (fields.len() > 1).then_some((record, start, fields))
+}
+
+/// The accesses to a record, with their offsets, up to the first thing that they cannot pass.
+fn reachable(f: &Function, record: Record, insts: &[Value]) -> impl Iterator<Item = (i64, Value)> {
+    let passed = insts.iter().map_while(move |&value| {
         let op = f[value].op;
         let reads = matches!(op, Op::Load { access, .. } if access.order == Order::Plain);
         let elsewhere =
             op.space().is_some_and(|space| space != record.access.space && !op.is_volatile());
         let blocks = (op.has_effect() || reads && record.stores) && !elsewhere;
         match field(f, value) {
-            Some((other, offset)) if other == record => fields.push((offset, value)),
-            _ if blocks && record.access.order != Order::ReadOnly => return None,
-            _ => {}
+            Some((other, offset)) if other == record => Some(Some((offset, value))),
+            _ => (!blocks || record.access.order == Order::ReadOnly).then_some(None),
         }
-        if fields.len() as i64 == count {
-            fields.sort_unstable();
-            let adjacent = fields.windows(2).all(|pair| pair[0].0.wrapping_add(bytes) == pair[1].0);
-            return adjacent
-                .then(|| (record, fields[0].0, fields.iter().map(|field| field.1).collect()));
-        }
-    }
-    None
+    });
+    passed.flatten()
 }
 
 /// Loads meet at the first, and stores at the last.

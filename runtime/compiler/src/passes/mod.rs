@@ -9,6 +9,7 @@ pub mod layout;
 pub mod loops;
 mod pairs;
 mod pin;
+mod rows;
 mod rules;
 mod simplify;
 mod spaces;
@@ -66,6 +67,10 @@ pub fn lower(mut kernel: Kernel, block: [u32; 3]) -> Program {
         simplify(&mut region.body, layout.threads());
         loops::canonicalise(&mut region.body);
         if !windows_escape {
+            if rows::unroll_rows(&mut region.body, layout.threads()) {
+                simplify(&mut region.body, layout.threads());
+                loops::canonicalise(&mut region.body);
+            }
             fields::join_fields(&mut region.body, layout.threads());
         }
     }
