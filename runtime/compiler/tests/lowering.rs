@@ -46,6 +46,15 @@ fn neighbouring_lanes_need_no_gather_and_an_index_does() {
     assert!(show("llvm", &format!("{lookup} {work} st.global.u32 [%a], %x;")).contains("gather"));
 }
 
+#[test]
+fn a_row_for_each_thread_is_loaded_several_elements_at_a_time() {
+    let walk = "ld.global.u64 %u, [%a]; mov.u32 %t, %nctaid.x;
+        AGAIN: ld.global.u32 %x, [%u]; add.u64 %u, %u, 4; mad.wide.u32 %v, %x, %x, %v;
+        sub.u32 %t, %t, 1; setp.ne.u32 %p, %t, 0; @%p bra AGAIN; st.global.u64 [%a], %v;";
+    let regions = show("regions", &format!("mov.u64 %v, 0; {walk}"));
+    assert!(regions.contains("parts: 4"), "{regions}");
+}
+
 /// LLVM's time grows faster than a function's length.
 #[test]
 fn a_long_kernel_makes_more_functions_and_not_longer_ones() {

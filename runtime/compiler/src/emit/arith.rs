@@ -75,6 +75,10 @@ pub fn binary<'c>(ll: &Llvm<'c>, op: Binary, a: V<'c>, b: V<'c>, constant: Optio
     let code = match op {
         Add => Code::Add,
         Sub => Code::Sub,
+        // LLVM keeps a wide factor in a register, and then misses that it is a shift.
+        Mul if let Some(factor) = constant.filter(|c| c.is_power_of_two() && c.ilog2() > 30) => {
+            return ll.binary(Code::Shl, a, ll.like(a, factor.ilog2().into()));
+        }
         Mul => Code::Mul,
         And => Code::And,
         Or => Code::Or,

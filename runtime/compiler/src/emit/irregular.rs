@@ -82,12 +82,22 @@ impl<'c> Group<'_, 'c> {
 
     pub fn irregular(&self, this: &Move<'c>, active: Active<'_, 'c>) -> Vec<Pieces<'c>> {
         let (ll, indexed) = (self.ll, self.indexed(this.space, this.address));
+        // Parts that are aligned as a whole are a record. Others are neighbours in a row.
+        let record = this.bytes * this.parts;
+        let is_record = this.parts > 1
+            && record.is_power_of_two()
+            && 1 << self.structure.facts[this.address].zeros.min(8) >= record;
         let part = Move { parts: 1, stored: this.stored.clone(), ..*this };
-        let movable = (this.parts == 1 || !this.is_store() && !this.indivisible)
-            && (active.mask.is_none() || self.has_masked_moves(&part));
-        let step = i64::from(this.bytes / indexed.scale.max(1));
+        let movable = !this.indivisible
+            && match is_record {
+                true => active.mask.is_none(),
+                false if this.parts > 1 && this.is_store() => false,
+                false => active.mask.is_none() || self.has_masked_moves(&part),
+            };
+        let stride = if is_record { record } else { this.bytes };
+        let step = i64::from(stride / indexed.scale.max(1));
         let promising = self.shapes[this.address].based().is_none()
-            && step * i64::from(indexed.scale) == i64::from(this.bytes)
+            && step * i64::from(indexed.scale) == i64::from(stride)
             && may_be_consecutive(self.f, self.structure, self.shapes, this.address);
         if !(movable && promising) {
             return self.scattered(this, indexed, active);
@@ -108,6 +118,9 @@ impl<'c> Group<'_, 'c> {
             addresses.push(ll.index(indexed.base, first, indexed.scale));
         }
         let usual = || {
+            if is_record {
+                return self.consecutive_records(this, &addresses);
+            }
             let parts = (0..this.parts).flat_map(|index| {
                 let at = |&address| ll.offset(address, (index * this.bytes).into());
                 self.consecutive(&part, &addresses.iter().map(at).collect::<Pieces>(), active)
@@ -147,6 +160,11 @@ impl<'c> Group<'_, 'c> {
                 |part, chunk| self.gather(this.element, addresses(part, chunk), lanes(chunk));
             let part = |part| chunks.clone().map(|chunk| gather(part, chunk)).collect();
             return (0..this.parts as usize).map(part).collect();
+        }
+        if let Some(words) = self.packed(this) {
+            let (words, address) = (self.store_table(1, &words), self.lane_addresses(indexed));
+            self.each_lane(active, 8, |lane| ll.store(address(lane), self.read(words, lane)));
+            return Vec::new();
         }
         let tables: Vec<Table> = match this.is_store() {
             true => this.stored.iter().zip(1..).map(|(&value, at)| self.table(at, value)).collect(),

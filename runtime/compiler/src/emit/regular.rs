@@ -236,6 +236,26 @@ impl<'c> Group<'_, 'c> {
         (0..if this.is_store() { 0 } else { this.parts as usize }).map(part).collect()
     }
 
+    /// Each chunk's records, one after another from its address. Every lane is active.
+    pub fn consecutive_records(&self, this: &Move<'c>, addresses: &[V<'c>]) -> Vec<Pieces<'c>> {
+        let (ll, size) = (self.ll, i64::from(this.bytes * this.parts));
+        let offsets: Vec<i64> = (0..self.chunk.into()).map(|lane: i64| lane * size).collect();
+        let stored: Vec<Pieces> = this.stored.iter().map(|&value| self.vectors(value)).collect();
+        let mut loaded = vec![Pieces::new(); if this.is_store() { 0 } else { this.parts as usize }];
+        for (chunk, &base) in addresses.iter().enumerate() {
+            let (run, ty) = (Run { base, offsets: &offsets }, vector_of(this.element, self.chunk));
+            if this.is_store() {
+                let values: Pieces =
+                    stored.iter().map(|part| ll.bitcast(part[chunk], ty)).collect();
+                self.store_run(this, run, &values, None);
+            } else {
+                let parts = loaded.iter_mut().zip(self.load_run(this, run));
+                parts.for_each(|(pieces, part)| pieces.push(part));
+            }
+        }
+        loaded
+    }
+
     /// Returns a vector for each part. Reads nothing outside the span of the lanes.
     fn load_run(&self, this: &Move<'c>, run: Run<'_, 'c>) -> Pieces<'c> {
         let (ll, bytes) = (self.ll, i64::from(this.bytes));

@@ -26,7 +26,8 @@ pub fn join_fields(f: &mut Function, threads: u32) {
         let mut index = 0;
         while index < insts.len() {
             let window = &insts[index..(index + WINDOW).min(insts.len())];
-            let fields = whole_record(f, &shapes, window).or_else(|| neighbours(f, &shapes, window));
+            let fields =
+                whole_record(f, &shapes, window).or_else(|| neighbours(f, &shapes, window));
             if let Some((record, start, fields)) = fields {
                 join(f, &mut insts, index, record, start, &fields);
             }
@@ -79,10 +80,14 @@ pub fn is_gathered(shapes: &Shapes, address: Value, ty: Ty) -> bool {
 /// As [`whole_record`], for the gathers of elements next to the first instruction's.
 fn neighbours(f: &Function, shapes: &Shapes, insts: &[Value]) -> Option<(Record, i64, Vec<Value>)> {
     let (record, mut start) = field(f, insts[0])?;
-    if record.stores || record.access.space != Space::Global || !is_gathered(shapes, record.base, record.ty) {
+    if record.stores
+        || record.access.space != Space::Global
+        || !is_gathered(shapes, record.base, record.ty)
+    {
         return None;
     }
-    let (found, bytes): (Vec<_>, _) = (reachable(f, record, insts).collect(), i64::from(record.ty.bytes()));
+    let (found, bytes): (Vec<_>, _) =
+        (reachable(f, record, insts).collect(), i64::from(record.ty.bytes()));
     let at = |offset: i64| found.iter().find(|field| field.0 == offset).map(|field| field.1);
     let mut fields = vec![insts[0]];
     while (fields.len() as i64) < MOST_FIELDS {

@@ -89,7 +89,8 @@ impl Walk {
                 Op::Binary(Binary::Mul) if let Some(factor) = f.constant(inst.args[1]) => {
                     of(0).map(|step| step.wrapping_mul(factor))
                 }
-                op => (op.is_pure() && (0..inst.args.len()).all(|arg| of(arg) == Some(0))).then_some(0),
+                op => (op.is_pure() && (0..inst.args.len()).all(|arg| of(arg) == Some(0)))
+                    .then_some(0),
             };
             steps.insert(value, step);
         }
@@ -121,7 +122,12 @@ impl Walk {
     }
 
     /// Appends one iteration, with zeros for what `keep` refuses. Gives the next state and the condition.
-    fn iterate(&self, cursor: &mut Cursor, state: &[Value], keep: fn(Op) -> bool) -> (Vec<Value>, Value) {
+    fn iterate(
+        &self,
+        cursor: &mut Cursor,
+        state: &[Value],
+        keep: fn(Op) -> bool,
+    ) -> (Vec<Value>, Value) {
         let params = cursor.f[self.header].params.iter().copied();
         let mut copies: FxHashMap<Value, Value> = params.zip(state.iter().copied()).collect();
         let copy = |copies: &FxHashMap<Value, Value>, value| *copies.get(&value).unwrap_or(&value);
@@ -129,7 +135,11 @@ impl Walk {
             let inst = cursor.f[value].clone();
             let args: Vec<Value> = inst.args.iter().map(|&arg| copy(&copies, arg)).collect();
             cursor.line = cursor.f.lines[value.index()];
-            let made = if keep(inst.op) { cursor.emit(inst.op, inst.ty, &args) } else { cursor.constant(inst.ty, 0) };
+            let made = if keep(inst.op) {
+                cursor.emit(inst.op, inst.ty, &args)
+            } else {
+                cursor.constant(inst.ty, 0)
+            };
             copies.insert(value, made);
         }
         (self.next.iter().map(|&next| copy(&copies, next)).collect(), copy(&copies, self.condition))

@@ -11,6 +11,7 @@ mod integer;
 mod matrix;
 mod memory;
 mod progress;
+mod records;
 mod registers;
 mod services;
 mod surface;
