@@ -22,7 +22,7 @@ BUILD := cargo build --release --workspace --example show-grant
 # Files of one kind that git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo test lint dist image pack bench clean
+.PHONY: help demo test test-python lint dist image pack bench clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 20
@@ -33,18 +33,23 @@ demo: dist-cli dist-compiler dist-driver dist-headers ## Run a heat simulation, 
 test: lint dist setup-clients setup-gallery ## Lint and run every test
 	cargo test --release --workspace --no-fail-fast
 	$(PYTHON_TOOLS)/pytest -q -p no:cacheprovider manifests/tests
+	$(MAKE) test-python
 	e2e/run
 
-lint: setup-build setup-lint ## Run rustfmt, shellcheck, ruff, mypy and clippy
+# On the CPU driver, even where the machine has another.
+test-python: put-python setup-clients ## Test the Python package and the C API, as dist/ has them
+	PYTHONPATH=$(VGPU_DIST)/python LD_LIBRARY_PATH=$(VGPU_DIST)/lib $(PYTHON_TOOLS)/pytest -q $(PYTEST_FLAGS)
+
+lint: setup-build setup-lint setup-clients ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	cargo fmt --all --check
 	git grep -lz --untracked '^#!/usr/bin/env bash' -- ':!*.md' | xargs -0 shellcheck --external-sources
 	$(PYTHON_TOOLS)/ruff check
 	$(PYTHON_TOOLS)/ruff format --check
-	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py' ':!*/test_*.py')
+	$(PYTHON_TOOLS)/mypy --strict $(call sources,'*.py' '*.pyi' ':!*/test_*.py')
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
-dist: build-all put-cli put-kubectl put-compiler put-driver put-gate put-cudart put-nvrtc put-capi put-headers put-operator put-plugin ## Build a relocatable dist/
+dist: build-all put-cli put-kubectl put-compiler put-driver put-gate put-cudart put-nvrtc put-capi put-python put-headers put-operator put-plugin ## Build a relocatable dist/
 
 image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
@@ -52,7 +57,7 @@ image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 # e2e/run asks for this only once it has a cluster to use it on.
 pack: dist/vgpu-image.tar ## Bring the image up to date with dist/ as it stands
 
-dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f 2>/dev/null) | setup-image
+dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f ! -path 'dist/python/*' 2>/dev/null) | setup-image
 	scripts/image $@
 
 bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory bench-policy bench-gallery ## Measure every published figure
@@ -95,6 +100,8 @@ build-cudart: setup-build
 	cargo build --release --package vgpu-cudart
 build-capi: setup-build
 	cargo build --release --package vgpu-capi
+build-python: setup-build
+	cargo build --release --package vgpu-python
 build-nvrtc: setup-build
 	cargo build --release --package vgpu-nvrtc
 build-headers: setup-build
@@ -127,6 +134,13 @@ put-cudart:
 put-capi:
 	@$(PUT) $(RELEASE)/libvgpu_capi.so dist/lib/libvgpu.so.1
 	@ln -sf libvgpu.so.1 dist/lib/libvgpu.so
+	@$(PUT) runtime/capi/share/pkgconfig/vgpu.pc dist/lib/pkgconfig/vgpu.pc
+	@$(PUT) runtime/capi/share/cmake/vgpu dist/lib/cmake/vgpu
+# A wheel has a runtime of its own in _home. Here the package uses that of dist/.
+put-python:
+	@$(PUT) runtime/python/vgpu_runtime dist/python/vgpu_runtime
+	@$(PUT) $(RELEASE)/libvgpu_python.so dist/python/vgpu_runtime/_native.abi3.so
+	@mkdir -p dist/python/vgpu_runtime/_home && ln -sfn ../../../lib dist/python/vgpu_runtime/_home/lib
 put-nvrtc:
 	@$(PUT) $(RELEASE)/libvgpu_nvrtc.so dist/lib/libnvrtc.so.12
 	@for name in so so.11.2 so.13; do ln -sf libnvrtc.so.12 dist/lib/libnvrtc.$$name; done

@@ -59,17 +59,21 @@ impl Device {
     ///
     /// The memory stays allocated, and no Rust reference points into it, while the buffer lives.
     pub unsafe fn borrow(&self, address: u64, size: usize, element: Scalar) -> Result<Buffer> {
-        self.bind()?;
-        let (mut base, mut length) = (0, 0);
-        // SAFETY: the pointers are to live locals.
-        let found = unsafe { sys::cuMemGetAddressRange_v2(&mut base, &mut length, address) };
-        let fits = found.result().is_ok() && size as u64 <= base + length as u64 - address;
-        if size > 0 && !fits {
+        if !self.holds(address, size)? {
             // After a kernel's fault every call fails, and that is then the cause.
             self.synchronize()?;
             return Err(Error::NotAllocated { address, size });
         }
         Ok(Buffer::new(self, address, size, Some(element), Owner::Caller))
+    }
+
+    /// Whether the range is empty, or lies inside one of the device's allocations.
+    pub fn holds(&self, address: u64, size: usize) -> Result<bool> {
+        self.bind()?;
+        let (mut base, mut length) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        let found = unsafe { sys::cuMemGetAddressRange_v2(&mut base, &mut length, address) };
+        Ok(size == 0 || found.result().is_ok() && size as u64 <= base + length as u64 - address)
     }
 
     /// Memory that `owner` keeps allocated. Its drop waits for the device's queued work.
@@ -163,6 +167,12 @@ impl Buffer {
         Ok(self)
     }
 
+    /// Lets a kernel take the buffer as a pointer of any type.
+    pub fn untyped(mut self) -> Self {
+        (self.element, self.shape) = (None, None);
+        self
+    }
+
     /// The size in bytes.
     pub fn size(&self) -> usize {
         self.size
@@ -202,6 +212,7 @@ impl Buffer {
         // SAFETY: the range is the allocation, whose device `allocate` has just bound.
         unsafe { result::memset_d8_sync(self.address, 0, self.size) }
             .map_err(failed_to("clear device memory"))?;
+        self.device.note_work();
         Ok(self)
     }
 

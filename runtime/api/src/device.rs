@@ -1,12 +1,13 @@
 //! A device and its primary context.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::{result, sys};
 
 use crate::error::failed_to;
-use crate::{Error, Result};
+use crate::{Error, Result, installation};
 
 /// One CUDA device. Clones share it, and all that is made from it keeps it open.
 #[derive(Clone, Debug)]
@@ -19,6 +20,9 @@ struct Context {
     handle: sys::CUcontext,
     properties: Properties,
     is_host: bool,
+    /// How much work has been queued through this device, and how much of it is known to be done.
+    queued: AtomicU64,
+    finished: AtomicU64,
 }
 
 // SAFETY: a context may be current in any number of threads, and each call binds it first.
@@ -54,10 +58,7 @@ pub struct MemoryInfo {
 impl Device {
     /// How many devices the driver has.
     pub fn count() -> Result<usize> {
-        // SAFETY: loading the driver runs its initialisers, which ask nothing of the caller.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(Error::NoDriver);
-        }
+        installation::load_driver()?;
         result::init().map_err(failed_to("start the driver"))?;
         Ok(result::device::get_count().map_err(failed_to("count devices"))? as usize)
     }
@@ -105,9 +106,9 @@ impl Device {
     }
 
     fn of(retained: Option<sys::CUdevice>, handle: sys::CUcontext, properties: Properties) -> Self {
-        // SAFETY: the driver is loaded, and the symbol is only looked for.
-        let is_host = unsafe { sys::culib().get::<*const u8>(b"vgpuDeviceIsHost\0") }.is_ok();
-        Self(Arc::new(Context { retained, handle, properties, is_host }))
+        let is_host = installation::is_cpu_driver();
+        let (queued, finished) = Default::default();
+        Self(Arc::new(Context { retained, handle, properties, is_host, queued, finished }))
     }
 
     /// Whether this is a CPU slice, whose memory host code can use in place.
@@ -128,7 +129,34 @@ impl Device {
     /// Waits for the work in every stream. A kernel's fault is reported here.
     pub fn synchronize(&self) -> Result<()> {
         self.bind()?;
-        result::ctx::synchronize().map_err(failed_to("finish the device's work"))
+        let queued = self.0.queued.load(SeqCst);
+        result::ctx::synchronize().map_err(failed_to("finish the device's work"))?;
+        self.0.finished.fetch_max(queued, SeqCst);
+        Ok(())
+    }
+
+    /// Whether work that was queued through this device may be unfinished. It asks no driver.
+    pub fn may_be_busy(&self) -> bool {
+        self.0.queued.load(SeqCst) != self.0.finished.load(SeqCst)
+    }
+
+    /// Whether such work is unfinished, so that a free would wait. A faulted device has none.
+    pub fn is_busy(&self) -> bool {
+        if !self.may_be_busy() || self.bind().is_err() {
+            return false;
+        }
+        let queued = self.0.queued.load(SeqCst);
+        // SAFETY: null is the default stream, which is ready only once the others are.
+        let status = unsafe { sys::cuStreamQuery(std::ptr::null_mut()) };
+        if status == sys::CUresult::CUDA_SUCCESS {
+            self.0.finished.fetch_max(queued, SeqCst);
+        }
+        status == sys::CUresult::CUDA_ERROR_NOT_READY
+    }
+
+    /// Follows each call that queues work.
+    pub(crate) fn note_work(&self) {
+        self.0.queued.fetch_add(1, SeqCst);
     }
 
     /// Makes the device this thread's current one. Every call into the driver starts with this.

@@ -27,6 +27,11 @@ pub enum Error {
     Ptx(String),
     #[error("there is no kernel {name}; the kernels are: {}", known.join(", "))]
     NoKernel { name: String, known: Vec<String> },
+    #[error("{}", match .0.is_empty() {
+        true => "the source has no __global__ function".into(),
+        false => format!("name one of the kernels: {}", .0.join(", ")),
+    })]
+    NotOneKernel(Vec<String>),
     #[error("more than one kernel is called {name}: {}", matches.join(", "))]
     AmbiguousKernel { name: String, matches: Vec<String> },
     #[error("{signature} takes {wanted} argument{}, not {given}", if *wanted == 1 { "" } else { "s" })]

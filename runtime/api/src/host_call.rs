@@ -62,6 +62,7 @@ impl Stream {
         // SAFETY: the stream is alive, and both entries take such a pointer.
         let status =
             unsafe { sys::cuLaunchHostFunc(self.handle().cast(), Some(entry), function.cast()) };
+        self.device().note_work();
         status.result().map_err(failed_to("queue a host function"))
     }
 }

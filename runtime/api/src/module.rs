@@ -10,7 +10,7 @@ use cudarc::driver::{result, sys};
 use vgpu_toolkit::PtxOptions;
 
 use crate::error::failed_to;
-use crate::{Device, Error, Result, Signature, variable};
+use crate::{Device, Error, Result, Signature, installation, variable};
 
 /// Code on a device. Clones share it, and its kernels keep it loaded.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ impl Device {
         let (major, minor) = self.properties().compute_capability;
         // A driver takes PTX for its own architecture or an older one.
         options.arch = options.arch.min(major * 10 + minor);
-        self.load_ptx(&vgpu_toolkit::compile_to_ptx(source, file_name, &options)?)
+        self.load_ptx(&installation::toolkit()?.compile_to_ptx(source, file_name, &options)?)
     }
 
     pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
@@ -88,6 +88,14 @@ impl Device {
 impl Module {
     pub fn signatures(&self) -> &[Signature] {
         &self.0.signatures
+    }
+
+    /// The kernel of a module that has just one.
+    pub fn only_kernel(&self) -> Result<Kernel> {
+        match self.signatures() {
+            [only] => self.kernel(&only.symbol),
+            all => Err(Error::NotOneKernel(all.iter().map(|kernel| kernel.name.clone()).collect())),
+        }
     }
 
     /// The kernel with this name in the source or in the PTX. A namespace and template arguments

@@ -12,8 +12,8 @@ use crate::{Arg, Buffer, Device, Error, Kernel, Properties, Result};
 /// A queue of work, which the device runs in order while the host goes on.
 #[derive(Debug)]
 pub struct Stream {
-    device: Device,
-    handle: sys::CUstream,
+    pub(crate) device: Device,
+    pub(crate) handle: sys::CUstream,
     is_borrowed: bool,
 }
 
@@ -60,6 +60,23 @@ impl Device {
         self.stream_of(StreamKind::Default)
     }
 
+    /// As [`Self::stream`]. Work of a higher `priority` starts first, as far as the device has levels.
+    pub fn stream_with_priority(&self, priority: u8) -> Result<Stream> {
+        self.bind()?;
+        let mut handle = ptr::null_mut();
+        // SAFETY: the pointer is to a live local. CUDA counts priorities down from 0, and clamps.
+        let status =
+            unsafe { sys::cuStreamCreateWithPriority(&mut handle, 0, -i32::from(priority)) };
+        status.result().map_err(failed_to("create a stream"))?;
+        Ok(Stream { device: self.clone(), handle, is_borrowed: false })
+    }
+
+    /// The stream that waits for all the others, as they wait for it.
+    pub fn default_stream(&self) -> Stream {
+        // SAFETY: every context has it.
+        unsafe { self.borrow_stream(ptr::null_mut()) }
+    }
+
     pub(crate) fn stream_of(&self, kind: StreamKind) -> Result<Stream> {
         self.bind()?;
         let handle = result::stream::create(kind).map_err(failed_to("create a stream"))?;
@@ -88,8 +105,6 @@ impl Stream {
 
     /// Queues a kernel, once its arguments and shape have passed their checks.
     pub fn launch(&self, kernel: &Kernel, config: LaunchConfig, args: &[Arg]) -> Result<()> {
-        self.device.expect_same(kernel.device())?;
-        config.check(self.device.properties())?;
         let signature = kernel.signature();
         signature.check(args.iter().map(Arg::kind))?;
 
@@ -112,23 +127,46 @@ impl Stream {
             pointers.push(ptr::from_mut(word).cast());
         }
 
+        // SAFETY: there is one pointer for each parameter, to at least its size in bytes.
+        unsafe { self.launch_raw(kernel, config, &pointers) }
+    }
+
+    /// Queues a kernel, once its shape has passed its check.
+    ///
+    /// # Safety
+    ///
+    /// `args` has a pointer for each parameter, to a value of that parameter's size.
+    pub unsafe fn launch_raw(
+        &self,
+        kernel: &Kernel,
+        config: LaunchConfig,
+        args: &[*mut c_void],
+    ) -> Result<()> {
+        self.device.expect_same(kernel.device())?;
+        config.check(self.device.properties())?;
         self.device.bind()?;
         kernel.allow_shared(config.shared_bytes)?;
-        let LaunchConfig { grid, block, shared_bytes } = config;
-        // SAFETY: there is one pointer for each parameter, to at least its size in bytes, which the
-        // driver only reads, and before it returns. No reference points into device memory.
-        unsafe {
-            let (grid, block) = (grid.into(), block.into());
-            result::launch_kernel(
-                kernel.handle,
-                grid,
-                block,
+        let LaunchConfig { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = config;
+        let (function, args, extra) = (kernel.handle, args.as_ptr().cast_mut(), ptr::null_mut());
+        // SAFETY: the driver only reads the arguments, and before it returns. No reference points
+        // into device memory.
+        let status = unsafe {
+            sys::cuLaunchKernel(
+                function,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
                 shared_bytes,
                 self.handle,
-                &mut pointers,
+                args,
+                extra,
             )
-        }
-        .map_err(failed_to("launch the kernel"))
+        };
+        self.device.note_work();
+        status.result().map_err(failed_to("launch the kernel"))
     }
 
     /// Queues a copy of all of `from` to the start of `to`.
@@ -140,8 +178,7 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: both ranges are inside different allocations, which wait for this work to drop.
-        unsafe { result::memcpy_dtod_async(target, from.address, from.size(), self.handle) }
-            .map_err(failed_to("copy on the device"))
+        unsafe { self.copy_any(from.address, target, from.size()) }
     }
 
     /// Queues a copy between addresses on the device or the host.
@@ -153,6 +190,7 @@ impl Stream {
         self.device.bind()?;
         // SAFETY: passed on to the caller.
         let status = unsafe { sys::cuMemcpyAsync(to, from, len, self.handle) };
+        self.device.note_work();
         status.result().map_err(failed_to("copy memory"))
     }
 

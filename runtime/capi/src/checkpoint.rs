@@ -11,6 +11,7 @@ use vgpu_checkpoint::{Settings, check_state};
 use vgpu_runtime::Scalar::{self, *};
 use vgpu_runtime::{Checkpointer, Device, Error, Named};
 
+use crate::device::use_own_installation;
 use crate::status::{Result, Status, Text, edge, invalid, required};
 
 /// By the values of `vgpuDataType_t`.
@@ -182,6 +183,7 @@ extern "C" fn vgpuCheckpointRestore(
         let settings = settings.clone().under_env()?;
         let mut resumed = None;
         *stage = if settings.dir.is_some() {
+            use_own_installation();
             // SAFETY: the header asks that the context outlive the handle.
             let device = unsafe { Device::current() }?;
             // State of other sizes means another program, and is refused as one.

@@ -1,9 +1,11 @@
 //! `libvgpu.so.1`: a C edge over vgpu-runtime. `vgpu.h` documents each function, and states what
 //! its caller must ensure.
 //!
-//! Functions and status codes are only ever added. No structure crosses the boundary.
+//! Functions and status codes are only ever added. A structure never changes its size.
 
 mod checkpoint;
+mod device;
+mod kernel;
 mod status;
 
 use std::ffi::{c_char, c_int};

@@ -22,6 +22,7 @@ pub enum Status {
     NewerFormat = 7,
     Key = 8,
     Replaced = 9,
+    Compile = 10,
 }
 
 pub struct Failure(Status, String);
@@ -48,6 +49,7 @@ impl From<Error> for Failure {
         let status = match error {
             Error::Checkpoint(error) => return error.into(),
             Error::OutOfMemory { .. } => Status::OutOfMemory,
+            Error::Compile(_) | Error::Ptx(_) => Status::Compile,
             Error::NoDriver | Error::NoDevice { .. } | Error::Driver { .. } => Status::Device,
             _ => Status::InvalidValue,
         };

@@ -1,6 +1,7 @@
-/* vGPU's own C API. Link with -lvgpu. It works on a CPU slice and on a card.
+/* vGPU's own C API. It works on a CPU slice and on a card. Link with -lvgpu.
  *
- * Functions and values are only ever added, so a program runs on any later libvgpu.so.1. */
+ * Functions and values are only ever added, and no structure changes its size, so a program runs on
+ * any later libvgpu.so.1. Any thread may call any function. */
 #ifndef VGPU_H
 #define VGPU_H
 
@@ -23,7 +24,8 @@ typedef enum vgpuStatus {
     vgpuErrorDifferentProgram = 6, /* the folder holds another program's checkpoints */
     vgpuErrorNewerFormat = 7,      /* a later release wrote them */
     vgpuErrorKey = 8,              /* their key is not this one */
-    vgpuErrorReplaced = 9          /* another process has taken the folder over: stop */
+    vgpuErrorReplaced = 9,         /* another process has taken the folder over: stop */
+    vgpuErrorCompile = 10          /* the message holds the compiler's diagnostics */
 } vgpuStatus_t;
 
 typedef enum vgpuDataType {
@@ -44,6 +46,74 @@ vgpuStatus_t vgpuGetApiVersion(int *version);
 
 /* Why this thread's last failed call failed. It is valid until the thread's next failure. */
 const char *vgpuGetLastErrorMessage(void);
+
+/* Opens device 0, as the first call that needs it would. Where the loader finds no libcuda.so.1,
+ * the one beside this library gives a CPU slice. */
+vgpuStatus_t vgpuInit(void);
+
+typedef struct vgpuDim3 {
+    unsigned x, y, z; /* each at least 1 */
+} vgpuDim3_t;
+
+typedef struct vgpuDeviceProperties {
+    char name[256];
+    unsigned char uuid[16];
+    size_t totalMemory;
+    unsigned major, minor; /* the compute capability */
+    unsigned multiprocessors;
+    unsigned maxThreadsPerBlock;
+    vgpuDim3_t maxBlock, maxGrid;
+    unsigned maxSharedMemoryPerBlock;
+    unsigned reserved[47]; /* zeros, where later releases add fields */
+} vgpuDeviceProperties_t;
+
+vgpuStatus_t vgpuGetDeviceProperties(vgpuDeviceProperties_t *properties, int device);
+
+/* Waits for the work in every stream. A kernel's fault is reported here, and by each later call. */
+vgpuStatus_t vgpuDeviceSynchronize(void);
+
+/* Memory. It starts as zeros. Freeing waits for queued work, and allows null. */
+vgpuStatus_t vgpuMalloc(void **pointer, size_t bytes);
+vgpuStatus_t vgpuFree(void *pointer);
+vgpuStatus_t vgpuMemGetInfo(size_t *freeBytes, size_t *totalBytes);
+
+typedef enum vgpuMemcpyKind {
+    vgpuMemcpyHostToDevice = 1,
+    vgpuMemcpyDeviceToHost = 2,
+    vgpuMemcpyDeviceToDevice = 3
+} vgpuMemcpyKind_t;
+
+/* Copies after the work that is queued. On return, host memory is filled or may be used again. A
+ * range on the device must lie in one allocation, which stays allocated during the call. */
+vgpuStatus_t vgpuMemcpy(void *to, const void *from, size_t bytes, vgpuMemcpyKind_t kind);
+
+/* Streams. Work in different streams may overlap. Null is the default stream, which waits for the
+ * others, as they wait for it. Destroying a stream waits for its work. */
+typedef struct vgpuStream *vgpuStream_t;
+
+vgpuStatus_t vgpuStreamCreate(vgpuStream_t *stream);
+vgpuStatus_t vgpuStreamSynchronize(vgpuStream_t stream);
+vgpuStatus_t vgpuStreamDestroy(vgpuStream_t stream);
+
+/* Kernels. `name` is the one in the source, and may be null where there is only one kernel. */
+typedef struct vgpuKernel *vgpuKernel_t;
+
+/* From CUDA C++, which takes clang 22 and the headers that come with this library. */
+vgpuStatus_t vgpuCompileKernel(vgpuKernel_t *kernel, const char *source, const char *name);
+
+/* From PTX text, as `vgpu cc --ptx` writes it. */
+vgpuStatus_t vgpuLoadKernel(vgpuKernel_t *kernel, const char *ptx, const char *name);
+
+/* Waits for the device, and frees the kernel. Null is allowed. */
+vgpuStatus_t vgpuKernelDestroy(vgpuKernel_t kernel);
+
+/* Queues a kernel on the default stream. `args` has a pointer for each parameter, to a value of that
+ * parameter's type, as for cudaLaunchKernel. The values are copied before the call returns. */
+vgpuStatus_t vgpuLaunchKernel(vgpuKernel_t kernel, vgpuDim3_t grid, vgpuDim3_t block, void **args);
+
+/* The same, with dynamic shared memory and a stream. */
+vgpuStatus_t vgpuLaunchKernelOn(vgpuKernel_t kernel, vgpuDim3_t grid, vgpuDim3_t block, void **args,
+                                unsigned sharedBytes, vgpuStream_t stream);
 
 /* Checkpoints. A process should have one handle, used by one thread at a time. */
 typedef struct vgpuCheckpoint *vgpuCheckpoint_t;
@@ -92,6 +162,10 @@ vgpuStatus_t vgpuCheckpointWait(vgpuCheckpoint_t checkpoint);
 vgpuStatus_t vgpuCheckpointDestroy(vgpuCheckpoint_t checkpoint);
 
 #ifdef __cplusplus
+}
+
+template <class T> vgpuStatus_t vgpuMalloc(T **pointer, size_t bytes) {
+    return vgpuMalloc((void **)pointer, bytes);
 }
 
 template <class T>

@@ -1,0 +1,4 @@
+fn main() {
+    // The interpreter that loads the module has Python's symbols.
+    println!("cargo:rustc-cdylib-link-arg=-Wl,-z,undefs");
+}
