@@ -13,6 +13,9 @@ export CARGO_TARGET_DIR
 RELEASE := target/release
 PYTHON_TOOLS := .tools/python/bin
 PUT := scripts/put
+# Our stand-ins for the libraries of NVIDIA's toolkit, each with the number in its soname.
+LIBRARIES := cufft.11 curand.10
+LIBRARY_NAMES := $(basename $(LIBRARIES))
 YARDSTICK = micromamba run --prefix $(CURDIR)/.tools/yardstick python bench/yardstick/bench.py $(BENCH_FLAGS)
 
 # Cargo picks features from the packages that are selected, and from their dev-dependencies once an
@@ -49,7 +52,7 @@ lint: setup-build setup-lint setup-clients ## Run rustfmt, shellcheck, ruff, myp
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	cargo clippy --release --workspace --test cluster -- -D warnings
 
-dist: build-all put-cli put-kubectl put-compiler put-driver put-gate put-cudart put-nvrtc put-capi put-python put-headers put-operator put-plugin ## Build a relocatable dist/
+dist: build-all put-cli put-kubectl put-compiler put-driver put-gate put-cudart put-nvrtc put-capi $(LIBRARY_NAMES:%=put-%) put-python put-headers put-operator put-plugin ## Build a relocatable dist/
 
 image: dist setup-image ## Build dist/vgpu-image.tar, named localhost/vgpu:dev
 	scripts/image dist/vgpu-image.tar
@@ -104,6 +107,8 @@ build-python: setup-build
 	cargo build --release --package vgpu-python
 build-nvrtc: setup-build
 	cargo build --release --package vgpu-nvrtc
+$(LIBRARY_NAMES:%=build-%): build-%: setup-build
+	cargo build --release --package vgpu-$*
 build-headers: setup-build
 
 put-cli:
@@ -144,6 +149,10 @@ put-python:
 put-nvrtc:
 	@$(PUT) $(RELEASE)/libvgpu_nvrtc.so dist/lib/libnvrtc.so.12
 	@for name in so so.11.2 so.13; do ln -sf libnvrtc.so.12 dist/lib/libnvrtc.$$name; done
+soname = lib$*.so$(suffix $(filter $*.%,$(LIBRARIES)))
+$(LIBRARY_NAMES:%=put-%): put-%:
+	@$(PUT) $(RELEASE)/libvgpu_$*.so dist/lib/$(soname)
+	@ln -sf $(soname) dist/lib/lib$*.so
 put-headers: dist/lib/cccl toolkit-names
 	@$(PUT) runtime/toolkit/include dist/include
 

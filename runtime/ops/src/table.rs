@@ -13,6 +13,10 @@ const MODULES: &[&[Operation]] = &[
     crate::copy::OPERATIONS,
     crate::elementwise::OPERATIONS,
     crate::reduce::OPERATIONS,
+    crate::signal::calculus::OPERATIONS,
+    crate::signal::convolve::OPERATIONS,
+    crate::signal::fft::OPERATIONS,
+    crate::signal::multipole::OPERATIONS,
 ];
 
 type Run = fn(&Queue, &[Array], &Options) -> Result<Vec<Array>>;

@@ -12,8 +12,6 @@ pub enum Calculus {
     CumulativeTrapezoid { from_zero: bool },
     /// Central differences, and at the ends one-sided ones of the first or second order.
     Gradient { second_order_edges: bool },
-    /// Each sample less the one before it.
-    Difference,
 }
 
 /// Where the samples lie.
@@ -42,7 +40,7 @@ impl Calculus {
     /// The fewest samples that the rule needs.
     pub fn least_samples(self) -> usize {
         match self {
-            Self::Trapezoid | Self::Difference => 0,
+            Self::Trapezoid => 0,
             Self::Simpson | Self::CumulativeTrapezoid { .. } => 1,
             Self::Gradient { second_order_edges } => 2 + usize::from(second_order_edges),
         }
@@ -52,7 +50,7 @@ impl Calculus {
     pub fn output_len(self, len: usize) -> Option<usize> {
         match self {
             Self::Trapezoid | Self::Simpson => None,
-            Self::CumulativeTrapezoid { from_zero: false } | Self::Difference => Some(len.saturating_sub(1)),
+            Self::CumulativeTrapezoid { from_zero: false } => Some(len.saturating_sub(1)),
             Self::CumulativeTrapezoid { from_zero: true } | Self::Gradient { .. } => Some(len),
         }
     }
@@ -63,12 +61,6 @@ impl Calculus {
             Self::Trapezoid | Self::Simpson => integrate(axis, &self.weights(axis.len, spacing), input, output),
             Self::CumulativeTrapezoid { .. } => accumulate(axis, spacing, input, output),
             Self::Gradient { second_order_edges } => differentiate(axis, spacing, second_order_edges, input, output),
-            Self::Difference => runs(axis.inner * (axis.len - 1), output, &|matrix, at, output| {
-                let from = &input[matrix * axis.len * axis.inner + at..];
-                for ((to, &a), &b) in output.iter_mut().zip(from).zip(&from[axis.inner..]) {
-                    *to = b - a;
-                }
-            }),
         }
     }
 

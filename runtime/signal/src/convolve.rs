@@ -28,7 +28,7 @@ pub struct Convolution {
     pub complex: bool,
     /// Whether the second array is reversed and conjugated, which makes this a correlation.
     pub correlate: bool,
-    /// `None` takes [`Convolution::cheaper`].
+    /// `None` takes the one that should be faster.
     pub method: Option<Method>,
 }
 
@@ -60,9 +60,8 @@ impl Convolution {
         matches!(self.output_shape[..], [len] if len >= 2 * piece).then_some(piece)
     }
 
-    /// The method that should take less time.
-    pub fn cheaper(&self) -> Method {
-        // Costs are in multiplications of the direct sum's inner loop.
+    /// The method to use, and its time in multiplications of the direct sum's inner loop.
+    fn chosen(&self) -> (Method, f64) {
         let (kernel, last) = (&self.shapes[self.roles()[1]], self.start.len() - 1);
         let (outputs, width) = (size(&self.output_shape) as f64, self.output_shape[last]);
         let row = (width.next_multiple_of(BLOCK) * (kernel[last] + 2) + 400 * kernel[last].min(BLOCK)) as f64;
@@ -72,7 +71,16 @@ impl Convolution {
             Some(piece) => 4.0 * outputs * f64::from(piece.ilog2()),
             None => 6.0 * period * period.log2(),
         };
-        if direct <= fft + 20_000.0 { Method::Direct } else { Method::Fft }
+        match self.method {
+            None if direct <= fft + 20_000.0 => (Method::Direct, direct),
+            Some(Method::Direct) => (Method::Direct, direct),
+            _ => (Method::Fft, fft),
+        }
+    }
+
+    /// A rough count of arithmetic steps.
+    pub fn cost(&self) -> usize {
+        self.chosen().1 as usize
     }
 
     pub(crate) fn run<T: Real>(&self, first: &[T], second: &[T], output: &mut [T]) {
@@ -95,7 +103,7 @@ impl Convolution {
         let reversed: Option<Vec<T>> = self.correlate.then(|| second.iter().rev().copied().collect());
         let arrays = [first, reversed.as_deref().unwrap_or(second)];
         let [signal, kernel] = self.roles().map(|role| (arrays[role], &self.shapes[role][..]));
-        match (self.method.unwrap_or_else(|| self.cheaper()), self.piece()) {
+        match (self.chosen().0, self.piece()) {
             (Method::Direct, _) => self.direct(signal, kernel, output),
             (Method::Fft, Some(piece)) => self.in_pieces(piece, signal.0, kernel.0, output),
             (Method::Fft, None) => self.whole(signal, kernel, output),

@@ -15,6 +15,7 @@ pub use calculus::{Calculus, Spacing};
 pub use convolve::{Convolution, Method};
 pub use fft::{Domain, Transform};
 pub use grid::Axis;
+pub use scratch::Scratch;
 pub use simd::vectorised;
 
 use simd::Real;

@@ -20,6 +20,7 @@ macro_rules! programs {
 programs! {
     arrays "-std=c++14",
     errors "-lineinfo",
+    fourier "-std=c++11 -lcufft",
     graphs "--default-stream per-thread",
     groups "-std=c++11",
     intrinsics "-std=c++11",
@@ -28,6 +29,7 @@ programs! {
     matrices "-std=c++11 -arch=sm_80",
     memory "-std=c++20",
     nested "-std=c++11 -rdc=true",
+    random "-std=c++11 -lcurand",
     short_floats "-std=c++11 -arch=sm_80",
     slips "-O1",
     streams "--default-stream per-thread",
