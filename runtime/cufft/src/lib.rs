@@ -113,13 +113,20 @@ planners! {
 #[derive(Clone, Copy)]
 struct Lengths<T>(*const T);
 
-fn many<T: Copy + Into<i64>>(rank: c_int, n: Lengths<T>, sides: [(Lengths<T>, T, T); 2], kind: c_int, batch: T) -> Result<Description> {
+fn many<T: Copy + Into<i64>>(
+    rank: c_int,
+    n: Lengths<T>,
+    sides: [(Lengths<T>, T, T); 2],
+    kind: c_int,
+    batch: T,
+) -> Result<Description> {
     if !(1..=3).contains(&rank) {
         return Err(Failure(Status::InvalidSize, format!("rank must be from 1 to 3, not {rank}")));
     }
     let read = |Lengths(first): Lengths<T>| {
         // SAFETY: the caller's promise.
-        (!first.is_null()).then(|| (0..rank as usize).map(|axis| unsafe { *first.add(axis) }.into()).collect())
+        (!first.is_null())
+            .then(|| (0..rank as usize).map(|axis| unsafe { *first.add(axis) }.into()).collect())
     };
     let [input, output] = sides.map(|(embed, stride, distance)| {
         read(embed).map(|embed| Side { embed, stride: stride.into(), distance: distance.into() })
@@ -127,9 +134,16 @@ fn many<T: Copy + Into<i64>>(rank: c_int, n: Lengths<T>, sides: [(Lengths<T>, T,
     Description::new(required(read(n), "n")?, input.zip(output).map(Into::into), kind, batch.into())
 }
 
-fn execute(handle: Handle, kind: Option<Kind>, input: u64, output: u64, direction: c_int) -> Result {
+fn execute(
+    handle: Handle,
+    kind: Option<Kind>,
+    input: u64,
+    output: u64,
+    direction: c_int,
+) -> Result {
     let Entry { plan, stream } = with(handle, |entry| entry.clone())?;
-    let plan = plan.ok_or_else(|| Failure(Status::InvalidPlan, "the plan has not been made".into()))?;
+    let plan =
+        plan.ok_or_else(|| Failure(Status::InvalidPlan, "the plan has not been made".into()))?;
     // SAFETY: cuFFT's caller keeps the stream and both arrays until the transform is done.
     unsafe { plan.execute(stream as _, kind, [input, output], direction) }
 }
@@ -171,7 +185,10 @@ extern "C" fn cufftXtMakePlanMany(
     _execution_type: c_int,
 ) -> Status {
     edge("cufftXtMakePlanMany", || {
-        let (sides, kind) = ([(inembed, istride, idist), (onembed, ostride, odist)], Kind::between(input_type, output_type)?);
+        let (sides, kind) = (
+            [(inembed, istride, idist), (onembed, ostride, odist)],
+            Kind::between(input_type, output_type)?,
+        );
         make(handle, many(rank, n, sides, kind as c_int, batch)?, size)
     })
 }
@@ -209,7 +226,9 @@ extern "C" fn cufftSetAutoAllocation(handle: Handle, _automatic: c_int) -> Statu
 #[unsafe(no_mangle)]
 extern "C" fn cufftGetVersion(version: Out<c_int>) -> Status {
     let [major, minor, patch] = VERSION;
-    edge("cufftGetVersion", || required(version, "version").map(|to| *to = major * 1000 + minor * 100 + patch))
+    edge("cufftGetVersion", || {
+        required(version, "version").map(|to| *to = major * 1000 + minor * 100 + patch)
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -21,7 +21,9 @@ pub enum Kind {
 impl Kind {
     /// The kind whose input and output have these `cudaDataType`s.
     pub fn between(input: c_int, output: c_int) -> Result<Self> {
-        let code = |dtype: DType| 4 * c_int::from(dtype.is_complex()) + c_int::from(dtype.real() == DType::F64);
+        let code = |dtype: DType| {
+            4 * c_int::from(dtype.is_complex()) + c_int::from(dtype.real() == DType::F64)
+        };
         let row = KINDS.into_iter().find(|row| row.2.map(code) == [input, output]);
         let cause = "only transforms in single or double precision are supported";
         row.map(|row| row.0).ok_or_else(|| Failure(Status::NotSupported, cause.into()))
@@ -78,30 +80,42 @@ impl Side {
 }
 
 impl Description {
-    pub fn new(lengths: Vec<i64>, sides: Option<[Side; 2]>, kind: c_int, batch: i64) -> Result<Self> {
+    pub fn new(
+        lengths: Vec<i64>,
+        sides: Option<[Side; 2]>,
+        kind: c_int,
+        batch: i64,
+    ) -> Result<Self> {
         let unknown = || Failure(Status::InvalidType, format!("{kind:#x} is not a cufftType"));
-        let (kind, domain, dtypes) = KINDS.into_iter().find(|row| row.0 as c_int == kind).ok_or_else(unknown)?;
+        let (kind, domain, dtypes) =
+            KINDS.into_iter().find(|row| row.0 as c_int == kind).ok_or_else(unknown)?;
         let all = || [batch].into_iter().chain(lengths.iter().copied());
         if all().any(|length| length < 1) {
-            return Err(invalid_size(format!("lengths {lengths:?} and batch {batch} must be positive")));
+            return Err(invalid_size(format!(
+                "lengths {lengths:?} and batch {batch} must be positive"
+            )));
         }
         let (shape, last) = (all().map(|length| length as usize).collect(), lengths.len());
         let axes = (1..=last).collect();
-        let mut transform = Transform { domain, inverse: false, input_shape: Vec::new(), shape, axes, scale: 1.0 };
+        let mut transform =
+            Transform { domain, inverse: false, input_shape: Vec::new(), shape, axes, scale: 1.0 };
         transform.input_shape = transform.fitted_shape();
         let layout = |side: usize, in_place: bool| -> Result<Layout> {
-            let mut shape = if side == 0 { transform.fitted_shape() } else { transform.output_shape() };
+            let mut shape =
+                if side == 0 { transform.fitted_shape() } else { transform.output_shape() };
             let length = shape[last];
             // In place, each real row is padded to the size of its spectrum.
             if in_place && dtypes[side].is_float() {
                 shape[last] = 2 * (length / 2 + 1);
             }
-            let mut layout = Layout::contiguous(dtypes[side], &shape).map_err(|cause| invalid_size(cause.to_string()))?;
+            let mut layout = Layout::contiguous(dtypes[side], &shape)
+                .map_err(|cause| invalid_size(cause.to_string()))?;
             layout.shape[last] = length;
             sides.iter().try_for_each(|sides| sides[side].apply(&mut layout))?;
             Ok(layout)
         };
-        let layouts = [[layout(0, false)?, layout(1, false)?], [layout(0, true)?, layout(1, true)?]];
+        let layouts =
+            [[layout(0, false)?, layout(1, false)?], [layout(0, true)?, layout(1, true)?]];
         Ok(Self { kind, transform, layouts })
     }
 }
@@ -121,16 +135,28 @@ impl Plan {
         let total = queue.device().memory().map_err(vgpu_ops::Error::from)?.total;
         if description.layouts[0][0].len() * dtype.size() > total {
             let shape = &transform.shape;
-            return Err(invalid_size(format!("{dtype} {shape:?} does not fit the device's {total} bytes")));
+            return Err(invalid_size(format!(
+                "{dtype} {shape:?} does not fit the device's {total} bytes"
+            )));
         }
-        if dtype.real() == DType::F32 { SINGLE.prepare(transform) } else { DOUBLE.prepare(transform) }
+        if dtype.real() == DType::F32 {
+            SINGLE.prepare(transform)
+        } else {
+            DOUBLE.prepare(transform)
+        }
         Ok(Self { description, queue })
     }
 
     /// # Safety
     ///
     /// The stream is of the plan's context. It and the arrays live until the transform is done.
-    pub unsafe fn execute(&self, stream: *mut c_void, kind: Option<Kind>, [from, to]: [u64; 2], direction: c_int) -> Result {
+    pub unsafe fn execute(
+        &self,
+        stream: *mut c_void,
+        kind: Option<Kind>,
+        [from, to]: [u64; 2],
+        direction: c_int,
+    ) -> Result {
         let Description { kind: planned, transform, layouts } = &self.description;
         if kind.is_some_and(|kind| kind != *planned) {
             return Err(Failure(Status::InvalidValue, format!("the plan is for {planned:?}")));
@@ -139,12 +165,17 @@ impl Plan {
             return Err(Failure(Status::InvalidValue, format!("{direction} is not a direction")));
         }
         let [input, output] = layouts[usize::from(from == to)].clone();
-        let inverse = transform.domain == Domain::HalfToReal || transform.domain == Domain::Complex && direction == 1;
+        let inverse = transform.domain == Domain::HalfToReal
+            || transform.domain == Domain::Complex && direction == 1;
         let transform = Transform { inverse, ..transform.clone() };
         // SAFETY: passed on to the caller.
         unsafe {
             let queue = Queue::new(self.queue.device().borrow_stream(stream));
-            Ok(queue.transform_on_host(transform, &queue.foreign(from, input)?, &queue.foreign(to, output)?)?)
+            Ok(queue.transform_on_host(
+                transform,
+                &queue.foreign(from, input)?,
+                &queue.foreign(to, output)?,
+            )?)
         }
     }
 }

@@ -63,14 +63,32 @@ struct Generator {
 
 type Handle<'a> = Option<&'a mut Generator>;
 
-fn on(call: &'static str, generator: Handle, body: impl FnOnce(&mut Generator) -> Result) -> Status {
-    edge(call, || body(generator.ok_or_else(|| Failure(Status::NotInitialized, "the generator is null".into()))?))
+fn on(
+    call: &'static str,
+    generator: Handle,
+    body: impl FnOnce(&mut Generator) -> Result,
+) -> Status {
+    edge(call, || {
+        body(
+            generator
+                .ok_or_else(|| Failure(Status::NotInitialized, "the generator is null".into()))?,
+        )
+    })
 }
 
 fn create(to: Option<&mut *mut Generator>, kind: c_int, on_device: bool) -> Result {
-    require(!(200..=204).contains(&kind), Status::TypeError, "quasirandom generators are not supported")?;
-    require(matches!(kind, 100 | 101 | 121 | 141 | 142 | 161), Status::TypeError, "there is no such type of generator")?;
-    let to = to.ok_or_else(|| Failure(Status::InitializationFailed, "the pointer is null".into()))?;
+    require(
+        !(200..=204).contains(&kind),
+        Status::TypeError,
+        "quasirandom generators are not supported",
+    )?;
+    require(
+        matches!(kind, 100 | 101 | 121 | 141 | 142 | 161),
+        Status::TypeError,
+        "there is no such type of generator",
+    )?;
+    let to =
+        to.ok_or_else(|| Failure(Status::InitializationFailed, "the pointer is null".into()))?;
     // SAFETY: cuRAND's caller keeps a generator's context for as long as it uses the generator.
     let queue = on_device.then(|| unsafe { Queue::current(null_mut()) }).transpose()?;
     *to = Box::into_raw(Box::new(Generator { queue, offset: 0, next: Position::default() }));
@@ -96,10 +114,16 @@ impl Generator {
             // SAFETY: the caller keeps the memory until the stream, which orders its uses, is done.
             Some(queue) => unsafe {
                 let (output, cost) = (queue.foreign(first as u64, layout)?, len.saturating_mul(32));
-                queue.submit(&[], &[&output], cost, move |_, outputs| fill(position, outputs[0].slice_mut()))?;
+                queue.submit(&[], &[&output], cost, move |_, outputs| {
+                    fill(position, outputs[0].slice_mut())
+                })?;
             },
             None => {
-                require(!first.is_null() && first.is_aligned(), Status::LaunchFailure, "the output is null or misaligned")?;
+                require(
+                    !first.is_null() && first.is_aligned(),
+                    Status::LaunchFailure,
+                    "the output is null or misaligned",
+                )?;
                 // SAFETY: the caller's promise.
                 fill(position, unsafe { std::slice::from_raw_parts_mut(first, len) });
             }
@@ -195,7 +219,8 @@ extern "C" fn curandDestroyGenerator(mut generator: Option<Box<Generator>>) -> S
 }
 
 fn answer(to: Option<&mut c_int>, value: Option<c_int>) -> Result {
-    let wrong = || Failure(Status::OutOfRange, "the pointer is null, or the property unknown".into());
+    let wrong =
+        || Failure(Status::OutOfRange, "the pointer is null, or the property unknown".into());
     to.zip(value).map(|(to, value)| *to = value).ok_or_else(wrong)
 }
 

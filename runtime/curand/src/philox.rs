@@ -17,9 +17,11 @@ pub struct Position {
 #[inline(always)]
 fn block(seed: u64, counter: u64, subsequence: u64) -> [u32; 4] {
     let halves = |value: u64| (value as u32, (value >> 32) as u32);
-    let ((mut a, mut b), (mut c, mut d), mut key) = (halves(counter), halves(subsequence), halves(seed));
+    let ((mut a, mut b), (mut c, mut d), mut key) =
+        (halves(counter), halves(subsequence), halves(seed));
     for _ in 0..10 {
-        let (first, second) = (halves(0xd251_1f53 * u64::from(a)), halves(0xcd9e_8d57 * u64::from(c)));
+        let (first, second) =
+            (halves(0xd251_1f53 * u64::from(a)), halves(0xcd9e_8d57 * u64::from(c)));
         (a, b, c, d) = (second.1 ^ b ^ key.0, second.0, first.1 ^ d ^ key.1, first.0);
         key = (key.0.wrapping_add(0x9e37_79b9), key.1.wrapping_add(0xbb67_ae85));
     }
@@ -60,7 +62,8 @@ impl Position {
         output.par_chunks_mut(CHUNK).enumerate().with_min_len(8).for_each(|(index, output)| {
             let first = self.word.wrapping_add((index * CHUNK / N * WORDS) as u64);
             let (skipped, wanted) = ((first % 4) as usize, output.len() / N * WORDS);
-            let counters = (0..(skipped + wanted).div_ceil(4)).map(|index| first / 4 + index as u64);
+            let counters =
+                (0..(skipped + wanted).div_ceil(4)).map(|index| first / 4 + index as u64);
             let blocks: Vec<_> = counters.map(|counter| block(self.seed, counter, 0)).collect();
             let groups = blocks.as_flattened()[skipped..].as_chunks().0;
             for (to, &words) in output.as_chunks_mut().0.iter_mut().zip(groups) {
@@ -76,7 +79,8 @@ impl Position {
             let mut subsequence = 0;
             *to = poisson(mean, || {
                 subsequence += 1;
-                let [a, b, c, d] = block(self.seed, self.word.wrapping_add(index as u64), subsequence);
+                let [a, b, c, d] =
+                    block(self.seed, self.word.wrapping_add(index as u64), subsequence);
                 [uniform_double(a, b), uniform_double(c, d)]
             });
         });
@@ -104,8 +108,10 @@ fn poisson(mean: f64, mut pair: impl FnMut() -> [f64; 2]) -> u32 {
         }
         let hat = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b);
         // Stirling's series for the logarithm of k!.
-        let factorial = (k + 0.5) * (k + 1.0).ln() - (k + 1.0) + TAU.ln() / 2.0 + 1.0 / (12.0 * (k + 1.0));
-        if k >= 0.0 && (edge >= 0.013 || v <= edge) && hat.ln() <= k * mean.ln() - mean - factorial {
+        let factorial =
+            (k + 0.5) * (k + 1.0).ln() - (k + 1.0) + TAU.ln() / 2.0 + 1.0 / (12.0 * (k + 1.0));
+        if k >= 0.0 && (edge >= 0.013 || v <= edge) && hat.ln() <= k * mean.ln() - mean - factorial
+        {
             return k as u32;
         }
     }

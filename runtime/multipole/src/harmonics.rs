@@ -27,7 +27,9 @@ impl Harmonics {
             match n - m {
                 0 if n < 2 => [1.0, 0.0],
                 0 => [(2.0 - 1.0 / degree).sqrt() / SQRT_2, 0.0],
-                _ => [(2.0 * degree - 1.0) / below, (((n - 1).pow(2) - m * m) as f64).sqrt() / below],
+                _ => {
+                    [(2.0 * degree - 1.0) / below, (((n - 1).pow(2) - m * m) as f64).sqrt() / below]
+                }
             }
         };
         Self { order, steps: (0..order).flat_map(|n| (0..=n).map(move |m| step(n, m))).collect() }
@@ -35,7 +37,12 @@ impl Harmonics {
 
     /// Gives `each` the index and the value of every pair, times `weight`.
     #[inline(always)]
-    pub fn evaluate(&self, [x, y, z]: [Lanes; 3], weight: Lanes, mut each: impl FnMut(usize, [Lanes; 2])) {
+    pub fn evaluate(
+        &self,
+        [x, y, z]: [Lanes; 3],
+        weight: Lanes,
+        mut each: impl FnMut(usize, [Lanes; 2]),
+    ) {
         let (square, mut sectoral) = (x * x + y * y + z * z, [weight, Lanes::all(0.0)]);
         for m in 0..self.order {
             let (mut before, mut now) = (Lanes::all(0.0), Lanes::all(1.0));
@@ -57,7 +64,8 @@ impl Harmonics {
     /// the sines. They are integrals of products of harmonics, by a rule that is exact for those.
     pub fn exchange(&self) -> Vec<Vec<[f64; 2]>> {
         let around = (2 * self.order).next_multiple_of(WIDTH);
-        let mut matrices: Vec<_> = (1..=self.order).map(|side| vec![[0.0; 2]; side * side]).collect();
+        let mut matrices: Vec<_> =
+            (1..=self.order).map(|side| vec![[0.0; 2]; side * side]).collect();
         let mut plain = vec![[Lanes::default(); 2]; start(self.order)];
         let mut exchanged = plain.clone();
         for (z, weight) in gauss_legendre(self.order) {
@@ -66,7 +74,9 @@ impl Harmonics {
                 let radius = ((1.0 - z) * (1.0 + z)).sqrt();
                 let x = Lanes::each(|lane| radius * angle(lane).cos());
                 let (y, z) = (Lanes::each(|lane| radius * angle(lane).sin()), Lanes::all(z));
-                self.evaluate([x, y, z], Lanes::all(weight / around as f64), |at, pair| plain[at] = pair);
+                self.evaluate([x, y, z], Lanes::all(weight / around as f64), |at, pair| {
+                    plain[at] = pair
+                });
                 self.evaluate([z, y, x], Lanes::all(1.0), |at, pair| exchanged[at] = pair);
                 for (n, matrix) in matrices.iter_mut().enumerate() {
                     for (row, a) in matrix.chunks_mut(n + 1).zip(&exchanged[start(n)..]) {

@@ -30,16 +30,19 @@ pub const TOLERANCES: RangeInclusive<f64> = 1e-14..=1.0;
 /// nothing at its own position. `tolerance` is the relative error to aim for, in the 2-norm.
 ///
 /// A source that is not finite makes the whole field NaN, and such a target its own.
-pub fn field(sources: &[Point], charges: &[f64], targets: Option<&[Point]>, tolerance: f64) -> Vec<Field> {
+pub fn field(
+    sources: &[Point],
+    charges: &[f64],
+    targets: Option<&[Point]>,
+    tolerance: f64,
+) -> Vec<Field> {
     assert!(sources.len() == charges.len() && TOLERANCES.contains(&tolerance));
     let mut field = vec![[f64::NAN; 4]; targets.unwrap_or(sources).len()];
     if !sources.as_flattened().iter().chain(charges).all(|value| value.is_finite()) {
         return field;
     }
     let order = (2.6 * -tolerance.log10()).ceil().max(3.0) as usize;
-    let env = |name: &str| std::env::var(name).ok().map(|v| v.parse::<usize>().unwrap());
-    let order = env("ORDER").unwrap_or(order);
-    let leaf = env("LEAF").unwrap_or(32 + order * order / 3);
+    let leaf = 32 + order * order / 3;
     let source_tree = Tree::new(sources, leaf);
     let target_tree = targets.map(|targets| Tree::new(targets, leaf));
     let target_tree = target_tree.as_ref().unwrap_or(&source_tree);

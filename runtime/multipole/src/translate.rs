@@ -50,7 +50,8 @@ pub struct Room {
 impl Room {
     pub fn new(order: usize) -> Self {
         // Rows go two at a time, so some are written and read past the end of a degree.
-        let (terms, degree) = (vec![Pair::default(); (order + 1) * order], vec![Pair::default(); order + 4]);
+        let (terms, degree) =
+            (vec![Pair::default(); (order + 1) * order], vec![Pair::default(); order + 4]);
         let phases = vec![Default::default(); order];
         Self { rotated: terms.clone(), moved: terms, phases, degrees: [degree.clone(), degree] }
     }
@@ -60,13 +61,20 @@ impl Translator {
     pub fn new(order: usize) -> Self {
         let harmonics = Harmonics::new(order);
         let packed = |(n, matrix): (usize, &Vec<[f64; 2]>)| {
-            let entry = |m: usize, l: usize, part: usize| if m.max(l) > n { 0.0 } else { matrix[m * (n + 1) + l][part] };
+            let entry = |m: usize, l: usize, part: usize| {
+                if m.max(l) > n { 0.0 } else { matrix[m * (n + 1) + l][part] }
+            };
             [0, 1].map(|parity| {
                 let (cosine, sine) = ((n + parity) % 2, (n + parity + 1) % 2);
                 let row = |m| {
                     (0..=n).step_by(2).map(move |l| {
                         let (cosine, sine) = (l + cosine, l + sine);
-                        [entry(m, cosine, 0), entry(m, sine, 1), entry(m + 2, cosine, 0), entry(m + 2, sine, 1)]
+                        [
+                            entry(m, cosine, 0),
+                            entry(m, sine, 1),
+                            entry(m + 2, cosine, 0),
+                            entry(m + 2, sine, 1),
+                        ]
                     })
                 };
                 (parity..=n).step_by(4).flat_map(row).collect()
@@ -81,10 +89,13 @@ impl Translator {
                 Kind::Up if to >= from => shift(to, from, m),
                 Kind::Down if from >= to => shift(from, to, m),
                 Kind::Slope if from == to + 1 => shift(from, to, m),
-                Kind::Across => [1.0, -1.0][(to + m) % 2] * factorial(to + from) / (norm(to, m) * norm(from, m)),
+                Kind::Across => {
+                    [1.0, -1.0][(to + m) % 2] * factorial(to + from) / (norm(to, m) * norm(from, m))
+                }
                 _ => 0.0,
             };
-            let rows = |m, to| (m..order).map(move |from| [entry(m, to, from), entry(m, to + 1, from)]);
+            let rows =
+                |m, to| (m..order).map(move |from| [entry(m, to, from), entry(m, to + 1, from)]);
             (0..order).map(|m| (m..order).step_by(2).flat_map(|to| rows(m, to)).collect()).collect()
         });
         Self { harmonics, exchange, axial }
@@ -128,7 +139,8 @@ impl Translator {
         let mut scale = moves.weight;
         for n in 0..order {
             for (m, (to, phases)) in one[..=n].iter_mut().zip(&room.phases).enumerate() {
-                let part = |part: usize| Lanes::each(|lane| moves.expansions[lane][start(n) + m][part]);
+                let part =
+                    |part: usize| Lanes::each(|lane| moves.expansions[lane][start(n) + m][part]);
                 *to = turn([part(0) * scale, part(1) * scale], phases[0]);
             }
             (one[n + 1], scale) = (Pair::default(), scale * moves.ratios[0]);
@@ -176,7 +188,9 @@ impl Translator {
             }
             other[n + 1] = Pair::default();
             self.exchanged(n, other, one);
-            for ((sum, pair), phases) in sums[start(n)..][..=n].iter_mut().zip(&*one).zip(&room.phases) {
+            for ((sum, pair), phases) in
+                sums[start(n)..][..=n].iter_mut().zip(&*one).zip(&room.phases)
+            {
                 let [cosine, sine] = back(*pair, phases[0]);
                 *sum = [sum[0] + cosine * scale, sum[1] + sine * scale];
             }

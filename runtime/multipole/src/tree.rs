@@ -46,7 +46,8 @@ pub fn square([x, y, z]: Point) -> f64 {
 impl Tree {
     pub fn new(points: &[Point], leaf: usize) -> Self {
         let bodies = points.iter().enumerate().map(|(index, &at)| Body { at, index });
-        let mut bodies: Vec<_> = bodies.filter(|body| body.at.iter().all(|x| x.is_finite())).collect();
+        let mut bodies: Vec<_> =
+            bodies.filter(|body| body.at.iter().all(|x| x.is_finite())).collect();
         let mut cells = Vec::new();
         if !bodies.is_empty() {
             Split { leaf, first: 0, depth: 0, parent_unit: 0.0 }.grow(&mut bodies, &mut cells);
@@ -72,10 +73,13 @@ impl Split {
                 high[axis] = if x > high[axis] { x } else { high[axis] };
             }
         }
-        let (centre, sides) = ([0, 1, 2].map(|axis| low[axis].midpoint(high[axis])), offset(high, low));
+        let (centre, sides) =
+            ([0, 1, 2].map(|axis| low[axis].midpoint(high[axis])), offset(high, low));
         let squares = bodies.iter().map(|body| square(offset(body.at, centre)));
-        let radius = squares.fold(0.0, |most, square| if square > most { square } else { most }).sqrt();
-        let unit = Some(radius.max(self.parent_unit / 64.0)).filter(|&unit| unit > 0.0).unwrap_or(1.0);
+        let radius =
+            squares.fold(0.0, |most, square| if square > most { square } else { most }).sqrt();
+        let unit =
+            Some(radius.max(self.parent_unit / 64.0)).filter(|&unit| unit > 0.0).unwrap_or(1.0);
         let (index, range) = (cells.len(), self.first..self.first + bodies.len());
         cells.push(Cell { centre, radius, unit, bodies: range, second: 0 });
 

@@ -28,7 +28,8 @@ pub fn field(sources: &Tree, charges: &[f64], targets: &Tree, order: usize) -> V
         return field;
     }
     let walk = Walk { sources, charges, targets, translator: Translator::new(order), order };
-    let (mut multipoles, room) = (vec![[0.0; 2]; sources.cells.len() * start(order)], &mut Room::new(order));
+    let (mut multipoles, room) =
+        (vec![[0.0; 2]; sources.cells.len() * start(order)], &mut Room::new(order));
     walk.up(0, &mut multipoles, room);
     walk.down(&multipoles, 0, &[0], vec![[0.0; 2]; start(order)], &mut field, room);
     field
@@ -37,19 +38,24 @@ pub fn field(sources: &Tree, charges: &[f64], targets: &Tree, order: usize) -> V
 /// The positions of up to a lane's worth of bodies from `origin`, in `unit`s. The last repeats.
 #[inline(always)]
 fn positions(bodies: &[Body], origin: Point, unit: f64) -> [Lanes; 3] {
-    let axis = |axis: usize| (Lanes::each(|lane| bodies[lane.min(bodies.len() - 1)].at[axis]) - origin[axis]) / unit;
+    let axis = |axis: usize| {
+        (Lanes::each(|lane| bodies[lane.min(bodies.len() - 1)].at[axis]) - origin[axis]) / unit
+    };
     [axis(0), axis(1), axis(2)]
 }
 
 /// Unit vectors and distances, from each lane's second point to its first.
 fn directions(ends: impl Fn(usize) -> [Point; 2]) -> ([Lanes; 3], Lanes) {
-    let [x, y, z] = [0, 1, 2].map(|axis| Lanes::each(|lane| ends(lane)[0][axis] - ends(lane)[1][axis]));
+    let [x, y, z] =
+        [0, 1, 2].map(|axis| Lanes::each(|lane| ends(lane)[0][axis] - ends(lane)[1][axis]));
     let distance = (x * x + y * y + z * z).sqrt();
     ([x / distance, y / distance, z / distance], distance)
 }
 
 fn add_lanes(sums: &[Pair], to: &mut Expansion) {
-    to.iter_mut().zip(sums).for_each(|(to, sum)| *to = [to[0] + sum[0].sum(), to[1] + sum[1].sum()]);
+    to.iter_mut()
+        .zip(sums)
+        .for_each(|(to, sum)| *to = [to[0] + sum[0].sum(), to[1] + sum[1].sum()]);
 }
 
 impl Walk<'_> {
@@ -58,7 +64,13 @@ impl Walk<'_> {
     }
 
     /// Runs both, on two threads if each has enough bodies.
-    fn fork(&self, bodies: usize, room: &mut Room, first: impl FnOnce(&mut Room) + Send, second: impl FnOnce(&mut Room) + Send) {
+    fn fork(
+        &self,
+        bodies: usize,
+        room: &mut Room,
+        first: impl FnOnce(&mut Room) + Send,
+        second: impl FnOnce(&mut Room) + Send,
+    ) {
         if bodies < GRAIN {
             first(room);
             return second(room);
@@ -88,7 +100,12 @@ impl Walk<'_> {
         }
         let (first, second) = rest.split_at_mut((cell.second - 1) * terms);
         let size = cell.bodies.len();
-        self.fork(size, room, |room| self.up(index + 1, first, room), |room| self.up(index + cell.second, second, room));
+        self.fork(
+            size,
+            room,
+            |room| self.up(index + 1, first, room),
+            |room| self.up(index + cell.second, second, room),
+        );
         let child = |lane: usize| &self.sources.cells[index + [1, cell.second][lane % 2]];
         let (direction, distance) = directions(|lane| [child(lane).centre, cell.centre]);
         let moves = Moves {
@@ -102,7 +119,15 @@ impl Walk<'_> {
     }
 
     /// Finds the field in a cell, given the sources that are not yet in its local expansion.
-    fn down(&self, multipoles: &Expansion, index: usize, sources: &[usize], mut local: Vec<[f64; 2]>, field: &mut [Field], room: &mut Room) {
+    fn down(
+        &self,
+        multipoles: &Expansion,
+        index: usize,
+        sources: &[usize],
+        mut local: Vec<[f64; 2]>,
+        field: &mut [Field],
+        room: &mut Room,
+    ) {
         let cell = &self.targets.cells[index];
         let (far, near) = self.sort_sources(cell, sources);
         self.add_far(multipoles, cell, far, &mut local, room);
@@ -113,10 +138,12 @@ impl Walk<'_> {
         let child = |lane: usize| &self.targets.cells[index + [1, cell.second][lane % 2]];
         let (direction, distance) = directions(|lane| [child(lane).centre, cell.centre]);
         let ratios = [distance / cell.unit, Lanes::each(|lane| child(lane).unit) / distance];
-        let moves = Moves { expansions: [&local; WIDTH], direction, ratios, weight: Lanes::all(1.0) };
+        let moves =
+            Moves { expansions: [&local; WIDTH], direction, ratios, weight: Lanes::all(1.0) };
         let mut sums = self.zeros();
         self.translator.add(Kind::Down, self.order, &moves, room, &mut sums);
-        let [first, second] = [0, 1].map(|lane| sums.iter().map(|pair| pair.map(|part| part.0[lane])).collect());
+        let [first, second] =
+            [0, 1].map(|lane| sums.iter().map(|pair| pair.map(|part| part.0[lane])).collect());
         let (lower, upper) = field.split_at_mut(child(0).bodies.len());
         self.fork(
             cell.bodies.len(),
@@ -133,12 +160,18 @@ impl Walk<'_> {
         while let Some(index) = stack.pop() {
             let source = &self.sources.cells[index];
             let distance = square(offset(target.centre, source.centre)).sqrt();
-            let (large, small) = (source.radius.max(target.radius), source.radius.min(target.radius));
-            if large < CONVERGENCE * (distance - small) && source.unit.max(target.unit) < 64.0 * distance {
+            let (large, small) =
+                (source.radius.max(target.radius), source.radius.min(target.radius));
+            if large < CONVERGENCE * (distance - small)
+                && source.unit.max(target.unit) < 64.0 * distance
+            {
                 // A smaller ratio reaches the same error in fewer degrees.
                 let gain = CONVERGENCE.ln() / (large / (distance - small)).ln();
                 let order = self.order.min(2 + (self.order as f64 * gain) as usize);
-                if target.second != 0 || source.second != 0 || 8 * source.bodies.len() * target.bodies.len() > order.pow(3) {
+                if target.second != 0
+                    || source.second != 0
+                    || 8 * source.bodies.len() * target.bodies.len() > order.pow(3)
+                {
                     far.push((order, index));
                     continue;
                 }
@@ -152,7 +185,14 @@ impl Walk<'_> {
         (far, near)
     }
 
-    fn add_far(&self, multipoles: &Expansion, target: &Cell, mut far: Vec<(usize, usize)>, local: &mut Expansion, room: &mut Room) {
+    fn add_far(
+        &self,
+        multipoles: &Expansion,
+        target: &Cell,
+        mut far: Vec<(usize, usize)>,
+        local: &mut Expansion,
+        room: &mut Room,
+    ) {
         let (mut sums, terms) = (self.zeros(), start(self.order));
         far.sort_unstable_by(|a, b| b.cmp(a));
         for batch in far.chunks(WIDTH) {
@@ -162,7 +202,10 @@ impl Walk<'_> {
             let moves = Moves {
                 expansions: std::array::from_fn(|lane| &multipoles[index(lane) * terms..][..terms]),
                 direction,
-                ratios: [Lanes::each(|lane| source(lane).unit) / distance, Lanes::all(target.unit) / distance],
+                ratios: [
+                    Lanes::each(|lane| source(lane).unit) / distance,
+                    Lanes::all(target.unit) / distance,
+                ],
                 weight: Lanes::each(|lane| f64::from(lane < batch.len())) / distance,
             };
             self.translator.add(Kind::Across, batch[0].0, &moves, room, &mut sums);
@@ -177,18 +220,26 @@ impl Walk<'_> {
         let mut slopes = self.zeros();
         let moves = Moves { expansions: [local; WIDTH], direction, ratios, weight };
         self.translator.add(Kind::Slope, self.order, &moves, room, &mut slopes);
-        for (bodies, field) in self.targets.bodies[cell.bodies.clone()].chunks(WIDTH).zip(field.chunks_mut(WIDTH)) {
+        for (bodies, field) in
+            self.targets.bodies[cell.bodies.clone()].chunks(WIDTH).zip(field.chunks_mut(WIDTH))
+        {
             let sums = vectorised(
                 #[inline(always)]
                 || {
-                    let (at, mut sums) = (positions(bodies, cell.centre, cell.unit), [Lanes::default(); 4]);
-                    self.translator.harmonics.evaluate(at, Lanes::all(1.0), |term, [cosine, sine]| {
-                        sums[0] = sums[0] + (cosine * local[term][0] + sine * local[term][1]);
-                        for axis in 0..3 {
-                            let [a, b] = &slopes[term];
-                            sums[axis + 1] = sums[axis + 1] + (cosine * a.0[axis] + sine * b.0[axis]);
-                        }
-                    });
+                    let (at, mut sums) =
+                        (positions(bodies, cell.centre, cell.unit), [Lanes::default(); 4]);
+                    self.translator.harmonics.evaluate(
+                        at,
+                        Lanes::all(1.0),
+                        |term, [cosine, sine]| {
+                            sums[0] = sums[0] + (cosine * local[term][0] + sine * local[term][1]);
+                            for axis in 0..3 {
+                                let [a, b] = &slopes[term];
+                                sums[axis + 1] =
+                                    sums[axis + 1] + (cosine * a.0[axis] + sine * b.0[axis]);
+                            }
+                        },
+                    );
                     sums
                 },
             );
@@ -238,10 +289,16 @@ fn direct(at: Point, sources: &[[Lanes; 4]]) -> [Lanes; 4] {
                 let (x, y, z) = (x - at[0], y - at[1], z - at[2]);
                 let square = x * x + y * y + z * z;
                 let inverse = Lanes::all(1.0) / square.sqrt();
-                let inverse = Lanes::each(|lane| if square.0[lane] > 0.0 { inverse.0[lane] } else { 0.0 });
+                let inverse =
+                    Lanes::each(|lane| if square.0[lane] > 0.0 { inverse.0[lane] } else { 0.0 });
                 let potential = charge * inverse;
                 let pull = potential * (inverse * inverse);
-                sums = [sums[0] + potential, sums[1] + pull * x, sums[2] + pull * y, sums[3] + pull * z];
+                sums = [
+                    sums[0] + potential,
+                    sums[1] + pull * x,
+                    sums[2] + pull * y,
+                    sums[3] + pull * z,
+                ];
             }
             sums
         },

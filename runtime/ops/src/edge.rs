@@ -4,18 +4,22 @@ use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::io::{Write, stderr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use vgpu_runtime::{Device, Scalar};
+use vgpu_runtime::{Device, Scalar, library_of, use_installation};
 
 use crate::error::ensure;
 use crate::{Array, Error, Layout, Queue, Result};
 
-/// Prints why a call failed, the first time that it does. A status code cannot name a cause.
-pub fn report(call: &'static str, cause: &dyn std::fmt::Display) {
-    static REPORTED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    if REPORTED.lock().unwrap_or_else(PoisonError::into_inner).insert(call) {
-        _ = writeln!(stderr(), "vgpu: {call}: {cause}");
+/// Prints why a call failed, since a status code cannot name a cause. No line is printed twice,
+/// and a program that goes on failing gets only the first hundred.
+pub fn report(call: &str, cause: &dyn std::fmt::Display) {
+    static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let line = format!("vgpu: {call}: {cause}\n");
+    let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
+    if reported.len() < 100 && reported.insert(line.clone()) {
+        _ = stderr().write_all(line.as_bytes());
     }
 }
 
@@ -48,6 +52,10 @@ impl Queue {
     ///
     /// The context and the stream live for as long as the queue is used.
     pub unsafe fn current(stream: *mut c_void) -> Result<Self> {
+        // The program may not have called libcudart yet, which would have loaded a driver.
+        if let Some(lib) = library_of(report as *const u8).as_deref().and_then(Path::parent) {
+            use_installation(lib);
+        }
         // SAFETY: passed on to the caller.
         Ok(Self::new(unsafe { Device::current()?.borrow_stream(stream) }))
     }

@@ -9,9 +9,13 @@ pub enum Calculus {
     /// With an even number of samples, the last interval takes a parabola through the last three.
     Simpson,
     /// The running integral, with or without its leading zero.
-    CumulativeTrapezoid { from_zero: bool },
+    CumulativeTrapezoid {
+        from_zero: bool,
+    },
     /// Central differences, and at the ends one-sided ones of the first or second order.
-    Gradient { second_order_edges: bool },
+    Gradient {
+        second_order_edges: bool,
+    },
 }
 
 /// Where the samples lie.
@@ -58,9 +62,13 @@ impl Calculus {
     pub(crate) fn run<T: Real>(self, axis: Axis, spacing: Spacing, input: &[T], output: &mut [T]) {
         match self {
             _ if output.is_empty() => {}
-            Self::Trapezoid | Self::Simpson => integrate(axis, &self.weights(axis.len, spacing), input, output),
+            Self::Trapezoid | Self::Simpson => {
+                integrate(axis, &self.weights(axis.len, spacing), input, output)
+            }
             Self::CumulativeTrapezoid { .. } => accumulate(axis, spacing, input, output),
-            Self::Gradient { second_order_edges } => differentiate(axis, spacing, second_order_edges, input, output),
+            Self::Gradient { second_order_edges } => {
+                differentiate(axis, spacing, second_order_edges, input, output)
+            }
         }
     }
 
@@ -99,18 +107,23 @@ fn runs<T: Send>(size: usize, output: &mut [T], work: &(dyn Fn(usize, usize, &mu
     spread_rows(output, 1, 1, &|start, output| {
         let (head, rest) = output.split_at_mut(output.len().min(size - start % size));
         work(start / size, start % size, head);
-        (start / size + 1..).zip(rest.chunks_mut(size)).for_each(|(matrix, run)| work(matrix, 0, run));
+        (start / size + 1..)
+            .zip(rest.chunks_mut(size))
+            .for_each(|(matrix, run)| work(matrix, 0, run));
     });
 }
 
 fn dot<T: Real>(weights: &[f64], values: &[T]) -> f64 {
     if values.len() > 4 * GRAIN {
-        let (weights, values) = (weights.split_at(values.len() / 2), values.split_at(values.len() / 2));
+        let (weights, values) =
+            (weights.split_at(values.len() / 2), values.split_at(values.len() / 2));
         let (low, high) = rayon::join(|| dot(weights.0, values.0), || dot(weights.1, values.1));
         return low + high;
     }
-    let ((weights, last_weights), (values, last)) = (weights.as_chunks::<16>(), values.as_chunks::<16>());
-    let rest: f64 = last_weights.iter().zip(last).map(|(weight, value)| weight * value.wide()).sum();
+    let ((weights, last_weights), (values, last)) =
+        (weights.as_chunks::<16>(), values.as_chunks::<16>());
+    let rest: f64 =
+        last_weights.iter().zip(last).map(|(weight, value)| weight * value.wide()).sum();
     vectorised(
         #[inline(always)]
         || {
@@ -140,7 +153,9 @@ fn integrate<T: Real>(axis: Axis, weights: &[f64], input: &[T], output: &mut [T]
         while !output.is_empty() {
             let sums = &mut sums[..output.len().min(STRIP).min(inner - at % inner)];
             sums.fill(0.0);
-            for (weight, row) in weights.iter().zip(input[at / inner * len * inner + at % inner..].chunks(inner)) {
+            for (weight, row) in
+                weights.iter().zip(input[at / inner * len * inner + at % inner..].chunks(inner))
+            {
                 sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value.wide());
             }
             output.iter_mut().zip(&*sums).for_each(|(to, &sum)| *to = T::of(sum));
@@ -167,7 +182,9 @@ fn accumulate<T: Real>(axis: Axis, spacing: Spacing, input: &[T], output: &mut [
             sums.fill(0.0);
             for (sample, output) in output.chunks_mut(inner).enumerate() {
                 let (half, from) = (spacing.after(sample) / 2.0, &input[sample * inner..]);
-                for (((to, sum), a), b) in output.iter_mut().zip(&mut sums).zip(from).zip(&from[inner..]) {
+                for (((to, sum), a), b) in
+                    output.iter_mut().zip(&mut sums).zip(from).zip(&from[inner..])
+                {
                     *sum += half * (a.wide() + b.wide());
                     *to = T::of(*sum);
                 }
@@ -176,7 +193,13 @@ fn accumulate<T: Real>(axis: Axis, spacing: Spacing, input: &[T], output: &mut [
     });
 }
 
-fn differentiate<T: Real>(axis: Axis, spacing: Spacing, second_order: bool, input: &[T], output: &mut [T]) {
+fn differentiate<T: Real>(
+    axis: Axis,
+    spacing: Spacing,
+    second_order: bool,
+    input: &[T],
+    output: &mut [T],
+) {
     let Axis { len, inner, .. } = axis;
     runs(len * inner, output, &|matrix, mut at, mut output| {
         let input = &input[matrix * len * inner..][..len * inner];
@@ -185,7 +208,8 @@ fn differentiate<T: Real>(axis: Axis, spacing: Spacing, second_order: bool, inpu
             let edge = row == 0 || row == len - 1;
             let alike = if edge || matches!(spacing, Spacing::At(_)) { row + 1 } else { len - 1 };
             let (run, rest) = output.split_at_mut(output.len().min(alike * inner - at));
-            let samples = |row: usize| input[row * inner + column..].iter().map(|value| value.wide());
+            let samples =
+                |row: usize| input[row * inner + column..].iter().map(|value| value.wide());
             let mut slope = |low: usize, high: usize, width: f64| {
                 for ((to, a), b) in run.iter_mut().zip(samples(low)).zip(samples(high)) {
                     *to = T::of((b - a) / width);

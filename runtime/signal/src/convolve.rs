@@ -64,7 +64,8 @@ impl Convolution {
     fn chosen(&self) -> (Method, f64) {
         let (kernel, last) = (&self.shapes[self.roles()[1]], self.start.len() - 1);
         let (outputs, width) = (size(&self.output_shape) as f64, self.output_shape[last]);
-        let row = (width.next_multiple_of(BLOCK) * (kernel[last] + 2) + 400 * kernel[last].min(BLOCK)) as f64;
+        let row = (width.next_multiple_of(BLOCK) * (kernel[last] + 2)
+            + 400 * kernel[last].min(BLOCK)) as f64;
         let direct = outputs / width as f64 * size(&kernel[..last]) as f64 * row;
         let period: f64 = self.period().iter().map(|&len| len as f64).product();
         let fft = match self.piece() {
@@ -87,8 +88,11 @@ impl Convolution {
         if !self.complex {
             return self.real(first, second, output);
         }
-        let parts = |values: &[T]| [0, 1].map(|part| values[part..].iter().step_by(2).copied().collect::<Vec<T>>());
-        let (first, second, mut term) = (parts(first), parts(second), Scratch::new(output.len() / 2));
+        let parts = |values: &[T]| {
+            [0, 1].map(|part| values[part..].iter().step_by(2).copied().collect::<Vec<T>>())
+        };
+        let (first, second, mut term) =
+            (parts(first), parts(second), Scratch::new(output.len() / 2));
         let sign = if self.correlate { -T::one() } else { T::one() };
         output.fill(T::zero());
         for (a, b, sign) in [(0, 0, T::one()), (1, 0, T::one()), (0, 1, sign), (1, 1, -sign)] {
@@ -100,7 +104,8 @@ impl Convolution {
     }
 
     fn real<T: Real>(&self, first: &[T], second: &[T], output: &mut [T]) {
-        let reversed: Option<Vec<T>> = self.correlate.then(|| second.iter().rev().copied().collect());
+        let reversed: Option<Vec<T>> =
+            self.correlate.then(|| second.iter().rev().copied().collect());
         let arrays = [first, reversed.as_deref().unwrap_or(second)];
         let [signal, kernel] = self.roles().map(|role| (arrays[role], &self.shapes[role][..]));
         match (self.chosen().0, self.piece()) {
@@ -136,7 +141,8 @@ impl Convolution {
         drop(factors);
         let (domain, scale) = (Domain::HalfToReal, 1.0 / size(&period) as f64);
         let mut cyclic = Scratch::<T>::new(size(&period));
-        Transform { domain, inverse: true, input_shape: half, scale, ..transform }.run(cast_slice(&product), &mut cyclic);
+        Transform { domain, inverse: true, input_shape: half, scale, ..transform }
+            .run(cast_slice(&product), &mut cyclic);
         copy_box((&cyclic, &period), &self.start, (output, &self.output_shape), 1);
     }
 
@@ -153,7 +159,12 @@ impl Convolution {
                 let at = self.start[0] + index * step;
                 let (before, from) = (overlap.saturating_sub(at), at.saturating_sub(overlap));
                 time[..before].fill(T::zero());
-                copy_box((signal, &[signal.len()]), &[from], (&mut time[before..], &[piece - before]), 1);
+                copy_box(
+                    (signal, &[signal.len()]),
+                    &[from],
+                    (&mut time[before..], &[piece - before]),
+                    1,
+                );
                 plan.forward(T::one(), &time, &mut spectrum, half);
                 multiply(&mut spectrum, None, &factors, [T::one(); 2]);
                 plan.inverse(T::one(), &spectrum, &mut time);
@@ -167,22 +178,28 @@ impl Convolution {
         let (width, length, taps) = (self.output_shape[last], signal.1[last], kernel.1[last]);
         spread_rows(output, BLOCK, BLOCK * kernel.0.len().div_ceil(16), &|first, mut output| {
             let (mut at, mut pairs, mut deeper) = (first * BLOCK, Vec::new(), Vec::new());
-            while let Some(part) = output.split_off_mut(..output.len().min(width - at % width)).filter(|part| !part.is_empty()) {
+            while let Some(part) = output
+                .split_off_mut(..output.len().min(width - at % width))
+                .filter(|part| !part.is_empty())
+            {
                 // The rows of the signal and the kernel that meet in this row of the output.
                 pairs.clear();
                 pairs.push((0, 0));
                 for axis in 0..last {
                     let row = at / size(&self.output_shape[axis + 1..]) % self.output_shape[axis];
-                    let (row, rows, tap_rows) = (self.start[axis] + row, signal.1[axis], kernel.1[axis]);
+                    let (row, rows, tap_rows) =
+                        (self.start[axis] + row, signal.1[axis], kernel.1[axis]);
                     for (a, b) in pairs.drain(..) {
                         let meeting = (row + 1).saturating_sub(rows)..tap_rows.min(row + 1);
-                        deeper.extend(meeting.map(|tap| (a * rows + row - tap, b * tap_rows + tap)));
+                        deeper
+                            .extend(meeting.map(|tap| (a * rows + row - tap, b * tap_rows + tap)));
                     }
                     std::mem::swap(&mut pairs, &mut deeper);
                 }
                 part.fill(T::zero());
                 for &(a, b) in &pairs {
-                    let (line, taps) = (&signal.0[a * length..][..length], &kernel.0[b * taps..][..taps]);
+                    let (line, taps) =
+                        (&signal.0[a * length..][..length], &kernel.0[b * taps..][..taps]);
                     vectorised(
                         #[inline(always)]
                         || add_line(line, taps, self.start[last] + at % width, part),
@@ -212,7 +229,9 @@ fn add_line<T: Real>(line: &[T], taps: &[T], start: usize, output: &mut [T]) {
                 }
             }
             match output.first_chunk_mut::<BLOCK>() {
-                Some(output) => (0..BLOCK).for_each(|lane| output[lane] = output[lane] + sums[lane]),
+                Some(output) => {
+                    (0..BLOCK).for_each(|lane| output[lane] = output[lane] + sums[lane])
+                }
                 None => output.iter_mut().zip(sums).for_each(|(to, sum)| *to = *to + sum),
             }
         }

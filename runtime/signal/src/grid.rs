@@ -94,7 +94,8 @@ pub fn copy_box<T: Pod + Send + Sync>(
             for axis in (0..last).rev() {
                 let at = start[axis] + index % to[axis];
                 kept = if at < from[axis] { kept } else { 0 };
-                (offset, stride, index) = (offset + at * stride, stride * from[axis], index / to[axis]);
+                (offset, stride, index) =
+                    (offset + at * stride, stride * from[axis], index / to[axis]);
             }
             if kept > 0 {
                 row[..kept].copy_from_slice(&input[offset * parts..][..kept]);

@@ -48,7 +48,14 @@ impl<T: Real> Routines<T> for Host {
         convolution.run(first, second, output);
     }
 
-    fn calculus(&self, what: Calculus, axis: Axis, spacing: Spacing, input: &[T], output: &mut [T]) {
+    fn calculus(
+        &self,
+        what: Calculus,
+        axis: Axis,
+        spacing: Spacing,
+        input: &[T],
+        output: &mut [T],
+    ) {
         what.run(axis, spacing, input, output);
     }
 }

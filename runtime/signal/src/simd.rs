@@ -178,7 +178,10 @@ impl<T: Real> Pack<T> {
     pub unsafe fn read(avx: Avx, from: *const Complex<T>) -> Self {
         let from = from.cast::<T::Vector>();
         // SAFETY: the caller's promise.
-        Self::new(avx, T::unzip(avx, unsafe { [from.read_unaligned(), from.add(1).read_unaligned()] }))
+        Self::new(
+            avx,
+            T::unzip(avx, unsafe { [from.read_unaligned(), from.add(1).read_unaligned()] }),
+        )
     }
 
     /// # Safety

@@ -7,11 +7,25 @@ use crate::error::ensure;
 use crate::{Array, DType, Operation, Options, Queue, Result};
 
 pub(crate) const OPERATIONS: &[Operation] = &[
-    Operation::new("cumulative_trapezoid", 1..=2, &["dx", "axis", "initial"], |queue, arrays, options| {
-        let initial = options.float("initial")?;
-        ensure!(initial.is_none_or(|value| value == 0.0), Value, "initial must be 0, or not given");
-        apply(queue, arrays, options, Calculus::CumulativeTrapezoid { from_zero: initial.is_some() })
-    }),
+    Operation::new(
+        "cumulative_trapezoid",
+        1..=2,
+        &["dx", "axis", "initial"],
+        |queue, arrays, options| {
+            let initial = options.float("initial")?;
+            ensure!(
+                initial.is_none_or(|value| value == 0.0),
+                Value,
+                "initial must be 0, or not given"
+            );
+            apply(
+                queue,
+                arrays,
+                options,
+                Calculus::CumulativeTrapezoid { from_zero: initial.is_some() },
+            )
+        },
+    ),
     Operation::new("diff", 1..=1, &["n", "axis"], diff),
     Operation::new("gradient", 1..=2, &["dx", "axis", "edge_order"], |queue, arrays, options| {
         let order = options.int("edge_order")?.unwrap_or(1);
@@ -30,7 +44,8 @@ fn diff(queue: &Queue, arrays: &[Array], options: &Options) -> Result<Vec<Array>
     let (mut array, times) = (arrays[0].clone(), options.int("n")?.unwrap_or(1));
     let axis = array.axis(options.int("axis")?.unwrap_or(-1))?;
     ensure!(times >= 0, Value, "n must not be negative, and is {times}");
-    let subtract = Operation::find(if array.dtype == DType::Bool { "not_equal" } else { "subtract" })?;
+    let subtract =
+        Operation::find(if array.dtype == DType::Bool { "not_equal" } else { "subtract" })?;
     for len in (0..array.shape[axis]).rev().take(times as usize) {
         let pair = [array.slice(axis, 1, len, 1)?, array.slice(axis, 0, len, 1)?];
         array = subtract.call(queue, &pair, &Options::default())?.remove(0);
@@ -40,13 +55,19 @@ fn diff(queue: &Queue, arrays: &[Array], options: &Options) -> Result<Vec<Array>
 
 fn apply(queue: &Queue, arrays: &[Array], options: &Options, what: Calculus) -> Result<Vec<Array>> {
     let (mut shape, mut dtype) = (arrays[0].shape.clone(), arrays[0].dtype);
-    let (axis, step) = (arrays[0].axis(options.int("axis")?.unwrap_or(-1))?, options.float("dx")?.unwrap_or(1.0));
+    let (axis, step) =
+        (arrays[0].axis(options.int("axis")?.unwrap_or(-1))?, options.float("dx")?.unwrap_or(1.0));
     let (len, least) = (shape[axis], what.least_samples());
     ensure!(len >= least, Value, "axis {axis} needs at least {least} samples, and has {len}");
     let mut coordinates = None;
     if let Some(x) = arrays.get(1) {
         ensure!(!x.dtype.is_complex(), Type, "the coordinates must be real, not {}", x.dtype);
-        ensure!(x.shape[..] == [len], Value, "the coordinates must have shape [{len}], not {:?}", x.shape);
+        ensure!(
+            x.shape[..] == [len],
+            Value,
+            "the coordinates must have shape [{len}], not {:?}",
+            x.shape
+        );
         coordinates = Some(queue.contiguous(x, DType::F64)?);
         // As in NumPy, a derivative keeps the samples' precision.
         if !matches!(what, Calculus::Gradient { .. }) {
@@ -66,7 +87,13 @@ fn apply(queue: &Queue, arrays: &[Array], options: &Options, what: Calculus) -> 
         unsafe {
             let spacing = inputs.get(1).map_or(Spacing::Even(step), |x| Spacing::At(x.slice()));
             in_precision!(dtype, |routines| {
-                routines.calculus(what, along, spacing, inputs[0].scalars(), outputs[0].scalars_mut())
+                routines.calculus(
+                    what,
+                    along,
+                    spacing,
+                    inputs[0].scalars(),
+                    outputs[0].scalars_mut(),
+                )
             });
         }
     })?;

@@ -15,31 +15,53 @@ pub(crate) const OPERATIONS: &[Operation] = &[
     }),
 ];
 
-fn convolve(queue: &Queue, arrays: &[Array], options: &Options, correlate: bool) -> Result<Vec<Array>> {
+fn convolve(
+    queue: &Queue,
+    arrays: &[Array],
+    options: &Options,
+    correlate: bool,
+) -> Result<Vec<Array>> {
     let (a, b) = (&arrays[0].shape, &arrays[1].shape);
     let same_rank = a.len() == b.len() && !a.is_empty();
-    ensure!(same_rank, Value, "shapes {a:?} and {b:?} must have the same number of axes, and at least 1");
+    ensure!(
+        same_rank,
+        Value,
+        "shapes {a:?} and {b:?} must have the same number of axes, and at least 1"
+    );
     ensure!(!a.contains(&0) && !b.contains(&0), Value, "shapes {a:?} and {b:?} must not be empty");
     let sides = || a.iter().copied().zip(b.iter().copied());
-    let (start, output_shape): (Vec<_>, Vec<_>) = match choice(options, "mode", &["full", "same", "valid"])? {
-        0 => sides().map(|(a, b)| (0, a + b - 1)).unzip(),
-        1 => sides().map(|(a, b)| ((b - 1) / 2, a)).unzip(),
-        _ => {
-            let nested = sides().all(|(a, b)| a >= b) || sides().all(|(a, b)| a <= b);
-            ensure!(nested, Value, "in mode valid, one of {a:?} and {b:?} must fit in the other");
-            sides().map(|(a, b)| (a.min(b) - 1, a.abs_diff(b) + 1)).unzip()
-        }
-    };
-    let method = [None, Some(Method::Direct), Some(Method::Fft)][choice(options, "method", &["auto", "direct", "fft"])?];
+    let (start, output_shape): (Vec<_>, Vec<_>) =
+        match choice(options, "mode", &["full", "same", "valid"])? {
+            0 => sides().map(|(a, b)| (0, a + b - 1)).unzip(),
+            1 => sides().map(|(a, b)| ((b - 1) / 2, a)).unzip(),
+            _ => {
+                let nested = sides().all(|(a, b)| a >= b) || sides().all(|(a, b)| a <= b);
+                ensure!(
+                    nested,
+                    Value,
+                    "in mode valid, one of {a:?} and {b:?} must fit in the other"
+                );
+                sides().map(|(a, b)| (a.min(b) - 1, a.abs_diff(b) + 1)).unzip()
+            }
+        };
+    let method = [None, Some(Method::Direct), Some(Method::Fft)]
+        [choice(options, "method", &["auto", "direct", "fft"])?];
     let dtype = arrays[0].dtype.promote(arrays[1].dtype).inexact();
-    let (first, second) = (queue.contiguous(&arrays[0], dtype)?, queue.contiguous(&arrays[1], dtype)?);
+    let (first, second) =
+        (queue.contiguous(&arrays[0], dtype)?, queue.contiguous(&arrays[1], dtype)?);
     let (output, shapes) = (queue.empty(dtype, &output_shape)?, [a.to_vec(), b.to_vec()]);
-    let convolution = Convolution { shapes, start, output_shape, complex: dtype.is_complex(), correlate, method };
+    let convolution =
+        Convolution { shapes, start, output_shape, complex: dtype.is_complex(), correlate, method };
     queue.submit(&[&first, &second], &[&output], convolution.cost(), move |inputs, outputs| {
         // SAFETY: the output is new, and the stream orders writes to the inputs.
         unsafe {
             in_precision!(dtype, |routines| {
-                routines.convolve(&convolution, inputs[0].scalars(), inputs[1].scalars(), outputs[0].scalars_mut())
+                routines.convolve(
+                    &convolution,
+                    inputs[0].scalars(),
+                    inputs[1].scalars(),
+                    outputs[0].scalars_mut(),
+                )
             });
         }
     })?;

@@ -81,7 +81,11 @@ fn geometry(transform: &Transform, input: &Array, output: &Array) -> Option<Geom
         && input.shape[..] == transform.fitted_shape()
         && (1..1 << 30).contains(&input.len().max(output.len()));
     let lengths = shape[first..].iter().map(|&length| length as c_int).collect();
-    fits.then(|| Geometry { kind, lengths, batch: shape[..first].iter().product::<usize>() as c_int })
+    fits.then(|| Geometry {
+        kind,
+        lengths,
+        batch: shape[..first].iter().product::<usize>() as c_int,
+    })
 }
 
 impl Plan {
@@ -92,16 +96,21 @@ impl Plan {
         let Geometry { kind, ref mut lengths, batch } = geometry;
         let (rank, lengths) = (lengths.len() as c_int, lengths.as_mut_ptr());
         // SAFETY: there are `rank` lengths, and null asks for dense arrays.
-        let handle = unsafe { result::plan_many(rank, lengths, null_mut(), 1, 0, null_mut(), 1, 0, kind, batch) };
+        let handle = unsafe {
+            result::plan_many(rank, lengths, null_mut(), 1, 0, null_mut(), 1, 0, kind, batch)
+        };
         let plan = Self { queue: queue.clone(), geometry, handle: handle.map_err(failed)?, scale };
         // SAFETY: the plan keeps the stream alive.
-        unsafe { result::set_stream(plan.handle, queue.stream().handle().cast()) }.map_err(failed)?;
+        unsafe { result::set_stream(plan.handle, queue.stream().handle().cast()) }
+            .map_err(failed)?;
         Ok(plan)
     }
 
     fn run(&self, transform: &Transform, input: &Array, output: &Array) -> Result<()> {
         // A transform to real numbers overwrites its input.
-        let copy = (transform.domain == Domain::HalfToReal).then(|| self.queue.copy(input, input.dtype)).transpose()?;
+        let copy = (transform.domain == Domain::HalfToReal)
+            .then(|| self.queue.copy(input, input.dtype))
+            .transpose()?;
         let (from, to) = (copy.as_ref().unwrap_or(input).address(), output.address());
         let (plan, sign) = (self.handle, if transform.inverse { 1 } else { -1 });
         // SAFETY: the arrays have the plan's geometry, and their drops wait for the stream.
@@ -136,7 +145,12 @@ impl Drop for Plan {
 }
 
 /// Queues the transform, unless this is no card, or has no cuFFT that can do it.
-pub(super) fn transform(queue: &Queue, transform: &Transform, input: &Array, output: &Array) -> Result<bool> {
+pub(super) fn transform(
+    queue: &Queue,
+    transform: &Transform,
+    input: &Array,
+    output: &Array,
+) -> Result<bool> {
     // SAFETY: loading cuFFT runs only its own initialisers.
     static IS_PRESENT: LazyLock<bool> = LazyLock::new(|| unsafe { sys::is_culib_present() });
     if queue.device().is_host() || !*IS_PRESENT {
@@ -145,7 +159,9 @@ pub(super) fn transform(queue: &Queue, transform: &Transform, input: &Array, out
     let Some(geometry) = geometry(transform, input, output) else { return Ok(false) };
     queue.device().expect_same(input.device())?;
     let mut plans = PLANS.lock().unwrap_or_else(PoisonError::into_inner);
-    let same = |plan: &Plan| std::sync::Arc::ptr_eq(plan.queue.stream(), queue.stream()) && plan.geometry == geometry;
+    let same = |plan: &Plan| {
+        std::sync::Arc::ptr_eq(plan.queue.stream(), queue.stream()) && plan.geometry == geometry
+    };
     let plan = match plans.iter().position(same) {
         Some(index) => plans.remove(index),
         None => {

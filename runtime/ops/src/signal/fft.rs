@@ -39,10 +39,16 @@ pub(crate) const OPERATIONS: &[Operation] = rows! {
 };
 
 /// The axes to transform, and the array's shape with their lengths.
-fn geometry(array: &Array, options: &Options, names: [&str; 3], domain: Domain) -> Result<(Dims, Dims)> {
+fn geometry(
+    array: &Array,
+    options: &Options,
+    names: [&str; 3],
+    domain: Domain,
+) -> Result<(Dims, Dims)> {
     let (lengths, [length_name, axes_name, _]) = (options.ints(names[0])?, names);
     let count = if names == ONE { 1 } else { lengths.as_ref().map_or(array.ndim(), Dims::len) };
-    let axes = array.axes(&options.ints(axes_name)?.unwrap_or_else(|| (-(count as i64)..0).collect()))?;
+    let axes =
+        array.axes(&options.ints(axes_name)?.unwrap_or_else(|| (-(count as i64)..0).collect()))?;
     ensure!(names == MANY || axes.len() == 1, Type, "axis must be an integer");
     let agree = lengths.as_ref().is_none_or(|lengths| lengths.len() == axes.len());
     ensure!(agree, Value, "{length_name} must give one length for each of {} axes", axes.len());
@@ -51,16 +57,29 @@ fn geometry(array: &Array, options: &Options, names: [&str; 3], domain: Domain) 
         let length = match lengths.as_ref().map(|lengths| lengths[index]) {
             Some(-1) if names == MANY => shape[axis] as i64,
             Some(length) => length,
-            None if domain == Domain::HalfToReal && index + 1 == axes.len() => 2 * (shape[axis] as i64 - 1),
+            None if domain == Domain::HalfToReal && index + 1 == axes.len() => {
+                2 * (shape[axis] as i64 - 1)
+            }
             None => shape[axis] as i64,
         };
-        ensure!(length >= 1, Value, "a transform needs at least 1 point, and axis {axis} has {length}");
+        ensure!(
+            length >= 1,
+            Value,
+            "a transform needs at least 1 point, and axis {axis} has {length}"
+        );
         shape[axis] = length as usize;
     }
     Ok((axes, shape))
 }
 
-fn fft(queue: &Queue, array: &Array, options: &Options, names: [&str; 3], domain: Domain, inverse: bool) -> Result<Array> {
+fn fft(
+    queue: &Queue,
+    array: &Array,
+    options: &Options,
+    names: [&str; 3],
+    domain: Domain,
+    inverse: bool,
+) -> Result<Array> {
     let (axes, shape) = geometry(array, options, names, domain)?;
     let points: f64 = axes.iter().map(|&axis| shape[axis] as f64).product();
     let scale = match (choice(options, "norm", &["backward", "ortho", "forward"])?, inverse) {
@@ -76,7 +95,8 @@ fn fft(queue: &Queue, array: &Array, options: &Options, names: [&str; 3], domain
     ensure!(is_real || domain != Domain::RealToHalf, Type, "the input must be real, not {complex}");
     let domain = if domain == Domain::Complex && is_real { Domain::RealToComplex } else { domain };
     let (shape, axes) = (shape.to_vec(), axes.to_vec());
-    let transform = Transform { domain, inverse, input_shape: array.shape.to_vec(), shape, axes, scale };
+    let transform =
+        Transform { domain, inverse, input_shape: array.shape.to_vec(), shape, axes, scale };
     let dtype = if domain == Domain::HalfToReal { complex.real() } else { complex };
     let output = queue.empty(dtype, &transform.output_shape())?;
     if !cufft::transform(queue, &transform, array, &output)? {
@@ -86,8 +106,14 @@ fn fft(queue: &Queue, array: &Array, options: &Options, names: [&str; 3], domain
 }
 
 /// Rotates each axis forward by `by(length)`.
-fn shift(queue: &Queue, array: &Array, options: &Options, by: fn(usize) -> usize) -> Result<Vec<Array>> {
-    let axes = options.ints("axes")?.map_or(Ok((0..array.ndim()).collect()), |axes| array.axes(&axes))?;
+fn shift(
+    queue: &Queue,
+    array: &Array,
+    options: &Options,
+    by: fn(usize) -> usize,
+) -> Result<Vec<Array>> {
+    let axes =
+        options.ints("axes")?.map_or(Ok((0..array.ndim()).collect()), |axes| array.axes(&axes))?;
     let output = queue.empty(array.dtype, &array.shape)?;
     let mut blocks = vec![(output.clone(), array.clone(), 0)];
     while let Some((to, from, done)) = blocks.pop() {
@@ -96,8 +122,16 @@ fn shift(queue: &Queue, array: &Array, options: &Options, by: fn(usize) -> usize
             None => queue.assign(&to, &from)?,
             Some(&axis) => {
                 let (head, tail) = (by(to.shape[axis]), to.shape[axis] - by(to.shape[axis]));
-                blocks.push((to.slice(axis, 0, head, 1)?, from.slice(axis, tail, head, 1)?, done + 1));
-                blocks.push((to.slice(axis, head, tail, 1)?, from.slice(axis, 0, tail, 1)?, done + 1));
+                blocks.push((
+                    to.slice(axis, 0, head, 1)?,
+                    from.slice(axis, tail, head, 1)?,
+                    done + 1,
+                ));
+                blocks.push((
+                    to.slice(axis, head, tail, 1)?,
+                    from.slice(axis, 0, tail, 1)?,
+                    done + 1,
+                ));
             }
         }
     }
@@ -113,7 +147,12 @@ fn dense(keep: &mut Option<Scratch<u8>>, layout: &Layout) -> View {
 
 impl Queue {
     /// Runs a transform with the host's code, on any device. The arrays may have gaps, and overlap.
-    pub fn transform_on_host(&self, transform: Transform, input: &Array, output: &Array) -> Result<()> {
+    pub fn transform_on_host(
+        &self,
+        transform: Transform,
+        input: &Array,
+        output: &Array,
+    ) -> Result<()> {
         let is_real = matches!(transform.domain, Domain::RealToComplex | Domain::RealToHalf);
         let dtype = if is_real { output.dtype.real() } else { output.dtype.complex() };
         let dense_input = Layout::contiguous(dtype, &transform.input_shape)?;
@@ -127,8 +166,13 @@ impl Queue {
             // output has been copied before the output is touched.
             unsafe {
                 from.iter().for_each(|from| from.assign(&inputs[0]));
-                let (input, output) = (from.as_ref().unwrap_or(&inputs[0]), to.as_ref().unwrap_or(&outputs[0]));
-                in_precision!(dtype, |routines| routines.transform(&transform, input.scalars(), output.scalars_mut()));
+                let (input, output) =
+                    (from.as_ref().unwrap_or(&inputs[0]), to.as_ref().unwrap_or(&outputs[0]));
+                in_precision!(dtype, |routines| routines.transform(
+                    &transform,
+                    input.scalars(),
+                    output.scalars_mut()
+                ));
                 to.iter().for_each(|to| outputs[0].assign(to));
             }
         })

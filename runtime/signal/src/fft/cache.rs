@@ -23,7 +23,9 @@ pub fn planned<P: Any + Send + Sync>(len: usize, make: impl FnOnce() -> P) -> Ar
     drop(plans);
     let plan = Arc::new(make());
     let mut plans = lock();
-    while plans.len() >= KEPT_PLANS || plans.iter().map(|entry| entry.0).sum::<usize>() > KEPT_POINTS {
+    while plans.len() >= KEPT_PLANS
+        || plans.iter().map(|entry| entry.0).sum::<usize>() > KEPT_POINTS
+    {
         plans.remove(0);
     }
     plans.push((len, plan.clone()));

@@ -38,7 +38,13 @@ pub fn prefetch<T>(address: *const T) {
 
 impl<T: Real> Stages<T> {
     /// Transforms along `axis`. With no `input`, the work is in place.
-    pub fn columns(&self, axis: Axis, pass: Pass<T>, input: Option<&[Complex<T>]>, output: &mut [Complex<T>]) {
+    pub fn columns(
+        &self,
+        axis: Axis,
+        pass: Pass<T>,
+        input: Option<&[Complex<T>]>,
+        output: &mut [Complex<T>],
+    ) {
         assert_eq!(output.len(), axis.size());
         let (from, to) = Shared::pair(input, output);
         // SAFETY: both arrays have the axis's size. A panel writes only the columns that it read.
@@ -109,7 +115,11 @@ impl<T: Real> Stages<T> {
                 let mut rest = [Stored::<T>::zeroed()];
                 for (column, lane) in (whole * T::LANES..).zip(cast_slice_mut(&mut rest)) {
                     // SAFETY: the caller's promise.
-                    *lane = if column < width { unsafe { *from.add(column) } } else { Complex::zeroed() };
+                    *lane = if column < width {
+                        unsafe { *from.add(column) }
+                    } else {
+                        Complex::zeroed()
+                    };
                 }
                 let pack = Pack::<T>::new(self.avx, T::unzip(self.avx, rest[0]));
                 tiles[whole * pitch + place as usize] = pack.swapped_if(swap).stored();
@@ -122,7 +132,8 @@ impl<T: Real> Stages<T> {
     #[inline(always)]
     unsafe fn scatter(&self, axis: Axis, pass: Pass<T>, panel: &Panel<T>, to: &Shared<Complex<T>>) {
         let (width, tiles, pitch) = (panel.columns.len(), panel.tiles, panel.pitch);
-        let (whole, corner) = (width / T::LANES, to.at(panel.matrix * axis.len * axis.inner + panel.columns.start));
+        let (whole, corner) =
+            (width / T::LANES, to.at(panel.matrix * axis.len * axis.inner + panel.columns.start));
         for row in 0..axis.len {
             let to = corner.wrapping_add(row * axis.inner);
             for tile in 0..width.div_ceil(T::LANES) {

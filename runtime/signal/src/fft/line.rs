@@ -24,7 +24,11 @@ enum Method<T: Real> {
     Short([Arc<dyn Fft<T>>; 2]),
     Long(Long<T>),
     /// Bluestein's method, for a length with a large prime factor: a convolution with a chirp.
-    Chirp { padded: Arc<Line<T>>, chirp: Vec<Complex<T>>, spectrum: Vec<Complex<T>> },
+    Chirp {
+        padded: Arc<Line<T>>,
+        chirp: Vec<Complex<T>>,
+        spectrum: Vec<Complex<T>>,
+    },
 }
 
 impl<T: Real> Method<T> {
@@ -76,7 +80,8 @@ impl<T: Real> Line<T> {
             }
             Method::Long(long) => lines.for_each(|(input, output)| long.run(pass, input, output)),
             Method::Chirp { padded, chirp, spectrum } => {
-                let (mut time, mut frequency) = (Scratch::new(padded.len), Scratch::new(padded.len));
+                let (mut time, mut frequency) =
+                    (Scratch::new(padded.len), Scratch::new(padded.len));
                 // An inverse is the conjugate of the conjugate's transform.
                 let sign = if pass.inverse { -T::one() } else { T::one() };
                 for (input, output) in lines {

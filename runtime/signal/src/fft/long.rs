@@ -25,7 +25,8 @@ impl<T: Real> Long<T> {
     pub fn new(len: usize) -> Option<Self> {
         // Rows that are whole cache lines are worth a less even split.
         let ragged = |side: usize| if side.is_multiple_of(T::LANES) { 2 } else { 3 };
-        let divisors = (16..=len.isqrt()).filter(|&rows| len.is_multiple_of(rows) && len / rows <= LONGEST);
+        let divisors =
+            (16..=len.isqrt()).filter(|&rows| len.is_multiple_of(rows) && len / rows <= LONGEST);
         let rows = divisors.min_by_key(|&rows| len / rows * ragged(rows) * ragged(len / rows))?;
         let (first, second) = (Stages::plan(rows)?, Stages::plan(len / rows)?);
         let mut twiddles = Vec::new();
@@ -81,7 +82,9 @@ impl<T: Real> Long<T> {
                     for index in 0..8 {
                         let to = to.wrapping_add(index * half / 4 * rows + row + index * half % 4);
                         // SAFETY: the caller's promise. The block is within the rows.
-                        unsafe { to.cast::<T::Vector>().write_unaligned(block[index / 4][index % 4]) };
+                        unsafe {
+                            to.cast::<T::Vector>().write_unaligned(block[index / 4][index % 4])
+                        };
                     }
                     continue;
                 }

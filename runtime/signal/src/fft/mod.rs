@@ -113,15 +113,23 @@ impl Transform {
         }
         let (fitted, mut resized) = (self.fitted_shape(), None);
         if fitted != self.input_shape {
-            let parts = if matches!(self.domain, Domain::Complex | Domain::HalfToReal) { 2 } else { 1 };
+            let parts =
+                if matches!(self.domain, Domain::Complex | Domain::HalfToReal) { 2 } else { 1 };
             let to = resized.insert(Scratch::new(parts * fitted.iter().product::<usize>()));
             copy_box((input, &self.input_shape), &vec![0; fitted.len()], (to, &fitted), parts);
         }
         let (input, scale) = (resized.as_deref().unwrap_or(input), T::of(self.scale));
-        let (axis, others) = (Axis::of(&self.shape, self.last()), &self.axes[..self.axes.len() - 1]);
+        let (axis, others) =
+            (Axis::of(&self.shape, self.last()), &self.axes[..self.axes.len() - 1]);
         match self.domain {
             Domain::Complex => {
-                self.complex(&self.axes, &fitted, scale, Some(cast_slice(input)), cast_slice_mut(output));
+                self.complex(
+                    &self.axes,
+                    &fitted,
+                    scale,
+                    Some(cast_slice(input)),
+                    cast_slice_mut(output),
+                );
             }
             Domain::RealToComplex | Domain::RealToHalf => {
                 let (plan, shape) = (RealLine::plan(axis.len), self.output_shape());
@@ -138,7 +146,8 @@ impl Transform {
                 self.complex(others, &shape, T::one(), None, output);
             }
             Domain::HalfToReal => {
-                let (plan, mut input, mut partial) = (RealLine::plan(axis.len), cast_slice(input), None);
+                let (plan, mut input, mut partial) =
+                    (RealLine::plan(axis.len), cast_slice(input), None);
                 if !others.is_empty() {
                     let to = partial.insert(Scratch::new(input.len()));
                     self.complex(others, &fitted, T::one(), Some(input), to);
@@ -171,7 +180,8 @@ impl Transform {
                 stages.columns(axis, pass, input, output);
             } else {
                 let plan = Line::plan(axis.len);
-                let work = |input: &[Complex<T>], output: &mut [Complex<T>]| plan.run(pass, input, output);
+                let work =
+                    |input: &[Complex<T>], output: &mut [Complex<T>]| plan.run(pass, input, output);
                 if let Some(input) = input {
                     lines(axis, input, axis.len, output, &work);
                 } else {
@@ -215,8 +225,13 @@ where
 ///
 /// # Safety
 /// The arrays have the sizes that `lines` checks. They are disjoint, or the same in type and shape.
-unsafe fn copied_lines<A, B>(axis: Axis, from: Shared<A>, width: usize, to: Shared<B>, work: LineWork<A, B>)
-where
+unsafe fn copied_lines<A, B>(
+    axis: Axis,
+    from: Shared<A>,
+    width: usize,
+    to: Shared<B>,
+    work: LineWork<A, B>,
+) where
     A: Pod + Send,
     B: Pod + Send,
 {
@@ -224,12 +239,15 @@ where
     let (len, inner, count) = (axis.len, axis.inner, axis.outer * axis.inner);
     let group = ((1 << 17) / len).clamp(1, MOST).min(count);
     spread(count.div_ceil(group), group * len, &|groups| {
-        let (mut input, mut output) = (Scratch::<A>::new(group * len), Scratch::<B>::new(group * width));
+        let (mut input, mut output) =
+            (Scratch::<A>::new(group * len), Scratch::<B>::new(group * width));
         for first in groups.map(|index| index * group) {
             let here = group.min(count - first);
             let (input, output) = (&mut input[..here * len], &mut output[..here * width]);
             let starts = |len: usize| -> [usize; MOST] {
-                std::array::from_fn(|line| (first + line) / inner * len * inner + (first + line) % inner)
+                std::array::from_fn(|line| {
+                    (first + line) / inner * len * inner + (first + line) % inner
+                })
             };
             let (sources, targets) = (starts(len), starts(width));
             for row in 0..len {

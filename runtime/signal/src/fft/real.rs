@@ -56,8 +56,13 @@ impl<T: Real> RealLine<T> {
             for (line, to) in output.chunks_exact_mut(width).enumerate() {
                 let from = tangled.as_ref().map(|tangled| &tangled[line * half..][..half]);
                 let zeroth = from.unwrap_or(to)[0].scale(scale);
-                self.untangle(Pass { inverse: false, scale: scale * T::of(0.5) }, from, &mut to[..half]);
-                (to[0], to[half]) = ((zeroth.re + zeroth.im).into(), (zeroth.re - zeroth.im).into());
+                self.untangle(
+                    Pass { inverse: false, scale: scale * T::of(0.5) },
+                    from,
+                    &mut to[..half],
+                );
+                (to[0], to[half]) =
+                    ((zeroth.re + zeroth.im).into(), (zeroth.re - zeroth.im).into());
             }
         }
     }
@@ -70,7 +75,8 @@ impl<T: Real> RealLine<T> {
             let (mut time, mut frequency) = (Scratch::new(lines * len), Scratch::new(lines * len));
             for (input, output) in batches {
                 let (time, frequency) = (&mut time[..output.len()], &mut frequency[..output.len()]);
-                for (from, to) in input.chunks_exact(half + 1).zip(frequency.chunks_exact_mut(len)) {
+                for (from, to) in input.chunks_exact(half + 1).zip(frequency.chunks_exact_mut(len))
+                {
                     to[..=half].copy_from_slice(from);
                     to[0].im = T::zero();
                     mirror(to);
@@ -85,7 +91,8 @@ impl<T: Real> RealLine<T> {
             let tangled = &mut tangled[..output.len() / 2];
             for (from, to) in input.chunks_exact(half + 1).zip(tangled.chunks_exact_mut(half)) {
                 self.untangle(Pass { inverse: true, scale }, Some(&from[..half]), to);
-                to[0] = Complex::new(from[0].re + from[half].re, from[0].re - from[half].re).scale(scale);
+                to[0] = Complex::new(from[0].re + from[half].re, from[0].re - from[half].re)
+                    .scale(scale);
             }
             self.line.run(Pass { inverse: true, scale: T::one() }, tangled, cast_slice_mut(output));
         }
@@ -111,9 +118,14 @@ impl<T: Real> RealLine<T> {
                                 let a = Pack::read(avx, from.at(low));
                                 let b = Pack::read(avx, from.at(high)).reversed().conj();
                                 let twiddle = Pack::read(avx, twiddles.as_ptr().add(low));
-                                let odd = (a - b) * if pass.inverse { twiddle.conj() } else { twiddle };
+                                let odd =
+                                    (a - b) * if pass.inverse { twiddle.conj() } else { twiddle };
                                 (a + b + odd).scaled(pass.scale).write(to.at(low));
-                                (a + b - odd).scaled(pass.scale).conj().reversed().write(to.at(high));
+                                (a + b - odd)
+                                    .scaled(pass.scale)
+                                    .conj()
+                                    .reversed()
+                                    .write(to.at(high));
                             }
                         }
                     },

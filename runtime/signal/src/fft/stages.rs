@@ -56,10 +56,13 @@ impl<T: Real> Stages<T> {
             let (mut stages, mut places) = (Vec::new(), vec![0]);
             for radix in radices {
                 let span = places.len();
-                let twiddles = (0..span).flat_map(|j| (1..radix).map(move |k| root(j * k, radix * span)));
+                let twiddles =
+                    (0..span).flat_map(|j| (1..radix).map(move |k| root(j * k, radix * span)));
                 let roots = (0..radix).map(|k| root(k, radix)).collect();
                 stages.push(Stage { radix, span, twiddles: twiddles.collect(), roots });
-                places = (0..radix * span).map(|i| places[i / radix] + (i % radix * span) as u32).collect();
+                places = (0..radix * span)
+                    .map(|i| places[i / radix] + (i % radix * span) as u32)
+                    .collect();
             }
             Self { avx, places, stages }
         }))
