@@ -1,27 +1,31 @@
-// A simulation as people write them. Each frame takes many short steps, and the host reads a residual
-// after each. Then it blurs the frame in scratch memory, and appends it to a history that is read once
-// at the end.
+// A simulation with the three things that profiles act on. Each frame takes many short steps, with a
+// pause on the host after each. It is then smoothed in scratch memory of a varying size, and added to
+// a history that is read once, at the end.
 #include <cstdio>
 #include <unistd.h>
 
-constexpr int SIDE = 512, CELLS = SIDE * SIDE, FRAMES = 48, STEPS = 60, LAYERS = 3;
+constexpr int PENDULUMS = 1 << 14, PIXELS = 1 << 20, FRAMES = 32, STEPS = 80;
 
-__global__ void step(const float *from, float *to, float heat) {
-  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y, i = y * SIDE + x;
-  bool edge = x == 0 || y == 0 || x == SIDE - 1 || y == SIDE - 1;
-  to[i] = edge ? heat : 0.25f * (from[i - 1] + from[i + 1] + from[i - SIDE] + from[i + SIDE]);
-}
-
-__global__ void spread(const float *plate, float *scratch) {
+__global__ void swing(float *angle, float *speed, float time) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
-  scratch[size_t(blockIdx.y) * CELLS + i] = plate[(i + blockIdx.y) % CELLS];
+  float a = angle[i], v = speed[i], drive = 1 + float(i) / PENDULUMS;
+  for (int k = 0; k < 8; k++) {
+    v += 0.01f * (drive * __cosf(time + 0.01f * k) - __sinf(a) - 0.5f * v);
+    a += 0.01f * v;
+  }
+  angle[i] = a, speed[i] = v;
 }
 
-__global__ void gather(const float *scratch, int count, float *frame) {
+__global__ void draw(const float *angle, float *layers) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  layers[size_t(blockIdx.y) * PIXELS + i] = angle[(i + blockIdx.y) % PENDULUMS];
+}
+
+__global__ void average(const float *layers, int count, float *out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   float sum = 0;
-  for (int k = blockIdx.y; k < count; k += LAYERS) sum += scratch[size_t(k) * CELLS + i];
-  frame[blockIdx.y * CELLS + i] = sum / count;
+  for (int k = 0; k < count; k++) sum += layers[size_t(k) * PIXELS + i];
+  out[i] = sum / count;
 }
 
 __global__ void add(const float *frame, float *total) {
@@ -29,33 +33,38 @@ __global__ void add(const float *frame, float *total) {
   total[i] += frame[i];
 }
 
-static float *zeros(size_t count) {
+static float *floats(size_t count) {
   float *memory = nullptr;
   cudaMalloc(&memory, count * sizeof(float));
+  return memory;
+}
+
+static float *zeros(size_t count) {
+  float *memory = floats(count);
   cudaMemset(memory, 0, count * sizeof(float));
   return memory;
 }
 
 int main() {
-  float *plates[] = {zeros(CELLS), zeros(CELLS)}, *history[FRAMES], residual;
+  float *angle = zeros(PENDULUMS), *speed = zeros(PENDULUMS), *total = zeros(PIXELS);
+  float *history = floats(size_t(FRAMES) * PIXELS);
   for (int frame = 0; frame < FRAMES; frame++) {
     for (int i = 0; i < STEPS; i++) {
-      step<<<dim3(SIDE / 256, SIDE), 256>>>(plates[i % 2], plates[1 - i % 2], 1 + frame);
-      cudaMemcpy(&residual, plates[1 - i % 2] + SIDE + 1, 4, cudaMemcpyDeviceToHost);
+      swing<<<PENDULUMS / 256, 256>>>(angle, speed, 0.08f * (frame * STEPS + i));
+      cudaDeviceSynchronize();
       // Stands for logging, or for waiting on a peer.
-      if (i % 4 == 0) usleep(100);
+      usleep(100);
     }
-    int count = 16 + frame * 37 % 80;
-    float *scratch;
-    cudaMalloc(&scratch, size_t(count) * CELLS * sizeof(float));
-    history[frame] = zeros(LAYERS * CELLS);
-    spread<<<dim3(CELLS / 256, count), 256>>>(plates[0], scratch);
-    gather<<<dim3(CELLS / 256, LAYERS), 256>>>(scratch, count, history[frame]);
-    cudaFree(scratch);
+    int count = 2 + frame * 11 % 23;
+    float *layers = floats(size_t(count) * PIXELS);
+    draw<<<dim3(PIXELS / 256, count), 256>>>(angle, layers);
+    average<<<PIXELS / 256, 256>>>(layers, count, history + size_t(frame) * PIXELS);
+    cudaFree(layers);
   }
-  float *total = zeros(LAYERS * CELLS);
-  for (float *frame : history) add<<<LAYERS * CELLS / 256, 256>>>(frame, total);
-  static float result[LAYERS * CELLS];
+  for (int frame = 0; frame < FRAMES; frame++) {
+    add<<<PIXELS / 256, 256>>>(history + size_t(frame) * PIXELS, total);
+  }
+  static float result[PIXELS];
   cudaError_t error = cudaMemcpy(result, total, sizeof result, cudaMemcpyDeviceToHost);
   double sum = 0;
   for (float value : result) sum += value;

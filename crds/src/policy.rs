@@ -64,4 +64,11 @@ mod tests {
         let in_chart: CustomResourceDefinition = serde_saphyr::from_str(yaml).unwrap();
         assert!(in_chart == policy_crd(), "the chart's CRD is stale: run charts/generate.sh");
     }
+
+    #[test]
+    fn the_chart_protects_each_built_in_policy() {
+        let names = vgpu_grant::policy::BUILT_IN.map(|(name, _)| name);
+        let helpers = include_str!("../../charts/vgpu/templates/_policy.tpl");
+        assert!(helpers.contains(&format!("{names:?}")));
+    }
 }

@@ -49,7 +49,8 @@ impl Plugin {
             return;
         }
         for holder in self.pods.holders().await.unwrap_or_default() {
-            let holds = |card: &&String| holder.ids.iter().any(|id| id.starts_with(*card));
+            let owners = || holder.ids.iter().filter_map(|id| Some(id.rsplit_once('-')?.0));
+            let holds = |card: &&String| owners().any(|owner| owner == *card);
             for card in failed.iter().filter(holds) {
                 let entry = (card.clone(), format!("{}/{}", holder.namespace, holder.pod));
                 if !named.contains(&entry) {

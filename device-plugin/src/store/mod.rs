@@ -61,7 +61,7 @@ impl Store {
     /// Installs the runtime from `dist`, and makes every earlier allocation good again.
     pub fn open(dist: &Path, lock: Lock) -> Result<Self, FileError> {
         let dirs = &lock.dirs;
-        for dir in [&dirs.grants(), &dirs.leases(), &dirs.cdi] {
+        for dir in [&dirs.grants(), &dirs.leases(), &dirs.policies(), &dirs.cdi] {
             files::make_dir(dir)?;
         }
         // Any user may write a ledger, so none on the node may reach one.

@@ -61,6 +61,18 @@ async fn each_fault_takes_out_its_own_card_with_an_event_until_it_clears() {
 }
 
 #[tokio::test]
+async fn the_pods_on_a_failed_card_are_named_and_no_others() {
+    let other = "card GPU-ab mib=4096";
+    let node = Node::with_cards(&[A, other]);
+    let api = api_server::start(&node, State::default()).await;
+    node.list_pods(&[("spared", &["GPU-ab-0"]), ("hit", &["GPU-a-0", "GPU-a-1"])]);
+    let (_plugin, _kubelet, _connection) = node.boot_with(&[WORKER]).await;
+    node.set_cards(&[&format!("{A} ecc=1"), other]);
+    let events = api_server::events(&api, 2).await;
+    assert_eq!(events[1..], ["Warning SliceFailed GPU-a: It failed under pod team/hit"]);
+}
+
+#[tokio::test]
 async fn a_card_that_is_faulty_at_the_start_is_never_offered() {
     let node = Node::with_cards(&[&format!("{A} ecc=1"), B, "card GPU-c lost=1"]);
     let (plugin, _kubelet, mut connection) = node.boot_with(&[]).await;

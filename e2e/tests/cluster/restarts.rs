@@ -75,7 +75,7 @@ fn footprint(node: Node) -> (f64, f64) {
 /// Every file of the plugin's, but those that it keeps for each unit.
 fn files(node: Node) -> String {
     let dirs = "/var/lib/vgpu /var/run/cdi /dev/shm/vgpu /var/lib/kubelet/device-plugins/vgpu*";
-    let for_a_unit = "/(leases|slices)/(cpu|GPU-small)-[0-7](@[a-z0-9-]*)?$";
+    let for_a_unit = "/(leases|slices|policies)/(cpu|GPU-small)-[0-7](@[a-z0-9-]*|/.*)?$";
     node.shell(&format!("find {dirs} | grep -vE '{for_a_unit}' | sort")).ok()
 }
 

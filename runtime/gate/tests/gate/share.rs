@@ -134,7 +134,7 @@ fn auto_bursts_once_the_share_is_used_up() {
     let slice = Slice { policy: "auto", ..Slice::new(10) };
     let mut tenant = slice.case("tenant");
     tenant.envs([("WAY", "stream"), ("KERNEL", "linger"), ("STEPS", "30000"), ("WAIT", "1")]);
-    let said = passes(tenant.env("DURATION", "0.5")).1;
+    let said = passes(tenant.env("DURATION", "1")).1;
     assert!(said.contains("policy auto picks performance: the kernels have used up their 1%"));
 }
 
