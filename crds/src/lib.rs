@@ -23,6 +23,6 @@ pub use job::{
     Backend, JOB_LABEL, NameRef, Network, Resources, Toleration, VGPUJob, VGPUJobSpec, Workers,
 };
 pub use policy::{VGPUPolicy, VGPUPolicySpec, policy_crd};
-pub use report::{EXIT_PERMANENT, OutputRecord, Report, RunError};
+pub use report::{EXIT_PERMANENT, InputRecord, OutputRecord, Report, ResultRecord, RunError};
 pub use status::{LastCheckpoint, Phase, Restart, VGPUJobStatus};
 pub use volume::{OUTPUT_DIR, Outputs, Volume};

@@ -3,6 +3,7 @@
 //! The doc comments on the types are what `kubectl explain` shows.
 
 mod buffer;
+mod input;
 mod output;
 mod rules;
 mod step;
@@ -13,9 +14,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use buffer::{Buffer, DType};
-pub use output::{Check, Colormap, Output};
+pub use input::{Decimal, Format, Input, Missing, TimeUnit};
+pub use output::{Check, Colormap, Column, NamedResult, Output};
 pub use rules::{NOT_A_BUFFER, UNDEFINED};
-pub use step::{CopyStep, Count, Step};
+pub use step::{Combine, CopyStep, Count, Gather, Step};
 
 /// CUDA source, buffers and steps, run with no image of your own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +29,24 @@ pub struct Program {
     #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = rules::names()))]
     pub params: BTreeMap<String, serde_json::Number>,
 
-    /// CUDA C++ that defines the kernels.
+    /// Named expressions of params, of sizes such as `shape(prices, 0)`, and of each other.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 64, "x-kubernetes-validations" = rules::names()))]
+    pub derived: BTreeMap<String, Count>,
+
+    /// Files that buffers load from, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 16, "x-kubernetes-validations" = rules::names()))]
+    pub inputs: BTreeMap<String, Input>,
+
+    /// Sets of names, whose places are the codes for a table's text. Other spellings may follow `|`.
+    /// An empty set takes each new name that it meets.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 16, "x-kubernetes-validations" = rules::names()))]
+    pub labels: BTreeMap<String, Vec<String>>,
+
+    /// CUDA C++ that defines the kernels. It sees a param as the constant `param::NAME`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     #[schemars(length(min = 1, max = 200_000))]
     pub source: String,
 
@@ -37,6 +56,7 @@ pub struct Program {
     pub buffers: BTreeMap<String, Buffer>,
 
     /// What to do, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "step::list_schema")]
     pub steps: Vec<Step>,
 
@@ -46,8 +66,21 @@ pub struct Program {
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["file"]))]
     pub outputs: Vec<Output>,
 
+    /// Values to print and to put in the status after the last step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub results: Vec<NamedResult>,
+
     /// What must be true after the last step for the job to succeed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 32))]
     pub checks: Vec<Check>,
+}
+
+impl Program {
+    /// Whether the shards combine their buffers, which takes an output folder that they share.
+    pub fn gathers(&self) -> bool {
+        self.steps.iter().any(|step| step.gather.is_some())
+    }
 }

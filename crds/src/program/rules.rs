@@ -41,24 +41,41 @@ pub(super) fn names() -> Value {
 }
 
 pub(super) fn buffer() -> Value {
+    let at_most_one = |fields: &[&str]| format!("{} <= 1", count(fields));
     rules(&[
         (
-            &format!("{} <= 1", count(&["fill", "values", "file"])),
-            "give at most one of fill, values and file",
+            &at_most_one(&["fill", "values", "formula", "file"]),
+            "give at most one of fill, values, formula and file",
+        ),
+        (&at_most_one(&["file", "input"]), "give at most one of file and input"),
+        (
+            &at_most_one(&["column", "columns", "except", "lines"]),
+            "give at most one of column, columns, except and lines",
         ),
         (
-            "has(self.shape) || has(self.values) || has(self.file)",
+            "has(self.shape) || has(self.values) || has(self.file) || has(self.input)",
             "give a shape, or values or a file to take it from",
         ),
+        (
+            "has(self.labels) || !(has(self.known) || has(self.unique) || has(self.sampleLabels))",
+            "known, unique and sampleLabels need labels",
+        ),
     ])
+}
+
+pub(super) fn input() -> Value {
+    rules(&[("!has(self.file) || !has(self.text)", "give at most one of file and text")])
 }
 
 pub(super) fn output() -> Value {
     rules(&[
         (
-            "self.file.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*[.](npy|png)$')",
-            "file must be a plain name that ends in .npy or .png",
+            "self.file.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*$') && \
+             (has(self.format) || self.file.matches('[.](npy|npz|csv|arrow|feather|h5|hdf5|bin|png)$'))",
+            "file must be a plain name, which without a format ends in .npy, .npz, .csv, .arrow, \
+             .h5, .bin or .png",
         ),
+        ("has(self.buffer) != has(self.columns)", "give exactly one of buffer and columns"),
         (
             "self.file.endsWith('.png') || !(has(self.colormap) || has(self.range))",
             "colormap and range are for a .png file",
@@ -66,11 +83,17 @@ pub(super) fn output() -> Value {
     ])
 }
 
-pub(super) fn step(may_loop: bool) -> Value {
-    let (kinds, message): (&[_], _) = match may_loop {
-        true => (&["launch", "swap", "copy", "repeat"], "launch, swap, copy and repeat"),
-        false => (&["launch", "swap", "copy"], "launch, swap and copy"),
-    };
+pub(super) fn result() -> Value {
+    let one = format!("{} == 1", count(&["value", "where", "hex"]));
+    rules(&[(&one, "give exactly one of value, where and hex")])
+}
+
+pub(super) fn step(may_loop: bool, may_gather: bool) -> Value {
+    let mut kinds = vec!["launch", "op", "swap", "copy"];
+    kinds.extend(may_gather.then_some("gather"));
+    kinds.extend(may_loop.then_some("repeat"));
+    let (last, others) = kinds.split_last().expect("there are several");
+    let (message, kinds) = (format!("{} and {last}", others.join(", ")), &kinds);
     let one_kind = (format!("{} == 1", count(kinds)), format!("give exactly one of {message}"));
     let mut all = vec![
         (one_kind.0.as_str(), one_kind.1.as_str()),
@@ -120,13 +143,20 @@ pub(super) fn program() -> Value {
         let missing = in_steps(depth, |step| {
             format!("(has({step}.launch) ? {} : [])", undefined(&format!("{step}.launch"), depth))
         });
-        all.push(none(&missing, &format!("steps: %s {UNDEFINED}")));
+        all.push(none(&plain(&missing), &format!("steps: %s {UNDEFINED}")));
     }
-    let output = format!("({} ? [] : [item.buffer])", is_buffer("item.buffer"));
+    let output = format!("(!has(item.buffer) || {} ? [] : [item.buffer])", is_buffer("item.buffer"));
     all.push(none(&first("self.outputs", "item", &output), &format!("outputs: %s {NOT_A_BUFFER}")));
     let check = undefined("item.expect", 0);
-    all.push(none(&first("self.checks", "item", &check), &format!("checks: %s {UNDEFINED}")));
+    let missing = plain(&first("self.checks", "item", &check));
+    all.push(none(&missing, &format!("checks: %s {UNDEFINED}")));
     all.into()
+}
+
+/// `names`, in a program whose only names are params and buffers. Looking each word up among the
+/// others too would be over budget, so planning finds those programs' faults.
+fn plain(names: &str) -> String {
+    format!("(has(self.derived) || has(self.labels) ? [] : {names})")
 }
 
 /// A rule that the list `names` is empty. `+` on a string of unknown length would be over budget.
@@ -167,9 +197,8 @@ fn undefined(text: &str, depth: usize) -> String {
          || has(self.params) && words[i] in self.params",
         is_buffer("words[i]")
     );
-    for level in 0..depth {
-        known += &format!(" || words[i] in [index{level}]");
-    }
+    let indices: String = (0..depth).map(|level| format!(", index{level}")).collect();
+    known += &format!(" || words[i] in ['shard', 'shards'{indices}]");
     // A loop over the words themselves is priced as if each byte of the text were one.
     let indices: Vec<_> = (0..24).collect();
     format!(

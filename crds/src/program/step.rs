@@ -12,7 +12,7 @@ use super::rules;
 /// and the API server prices a rule by the product of these.
 pub(super) const MAX_STEPS: [usize; 3] = [64, 32, 16];
 
-/// Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+/// One thing to do, with its settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(inline)]
@@ -43,6 +43,12 @@ pub struct Step {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared_bytes: Option<Count>,
 
+    /// A numerical operation and the buffers for its results, such as `c = matmul(a.T, b)` or
+    /// `u, s, vt = svd(a, full_matrices=false)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 256))]
+    pub op: Option<String>,
+
     /// Two buffers of one dtype and shape that trade names. Nothing is copied.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(inner(length(max = 63)))]
@@ -52,7 +58,10 @@ pub struct Step {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy: Option<CopyStep>,
 
-    // `list_schema` describes these three, at the depths that allow a loop.
+    // `list_schema` describes these four, at the depths that allow them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub gather: Option<Vec<Gather>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(skip)]
     pub repeat: Option<Count>,
@@ -72,6 +81,31 @@ pub struct CopyStep {
     /// The buffer to overwrite.
     #[schemars(length(max = 63))]
     pub to: String,
+}
+
+/// A buffer of every shard, combined in order of shard.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Gather {
+    /// Each shard's buffer.
+    #[schemars(length(max = 63))]
+    pub from: String,
+    /// The buffer to overwrite.
+    #[schemars(length(max = 63))]
+    pub to: String,
+    /// How to combine the elements. The default joins the buffers along their first axis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Combine")]
+    pub by: Option<Combine>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Combine {
+    Sum,
+    Min,
+    Max,
 }
 
 /// A whole number, or an expression that gives one.
@@ -103,7 +137,17 @@ pub(super) fn list_schema(generator: &mut SchemaGenerator) -> Schema {
 fn list_at(depth: usize, generator: &mut SchemaGenerator) -> Schema {
     let may_loop = depth + 1 < MAX_STEPS.len();
     let mut step = generator.subschema_for::<Step>().to_value();
-    step["x-kubernetes-validations"] = rules::step(may_loop);
+    step["x-kubernetes-validations"] = rules::step(may_loop, depth == 0);
+    if depth == 0 {
+        step["properties"]["gather"] = json!({
+            "description": "Combines the shards' buffers. All that follows runs once, in the shard \
+                that gets here last.",
+            "type": "array",
+            "minItems": 1,
+            "maxItems": 16,
+            "items": generator.subschema_for::<Gather>(),
+        });
+    }
     if may_loop {
         let fields = &mut step["properties"];
         fields["repeat"] = generator.subschema_for::<Count>().to_value();

@@ -12,7 +12,9 @@ mod parallel;
 mod policy;
 mod read;
 mod settings;
+mod status;
 mod stripe;
+mod shard;
 mod write;
 
 pub use cipher::Key;
@@ -21,4 +23,6 @@ pub use folder::{Id, list};
 pub use format::{Array, Piece, check_state};
 pub use read::Checkpoint;
 pub use settings::{DIR_VAR, EVERY_VAR, KEEP_VAR, KEY_FILE_VAR, Settings, parse_interval};
+pub use shard::Shard;
+pub use status::{status_line, wants_status_lines};
 pub use write::{Opened, Writer, Written};

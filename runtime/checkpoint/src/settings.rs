@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Error, Key, Result};
+use crate::{Error, Key, Result, Shard};
 
 pub const DIR_VAR: &str = "VGPU_CHECKPOINT_DIR";
 pub const EVERY_VAR: &str = "VGPU_CHECKPOINT_EVERY";
@@ -44,8 +44,18 @@ impl Settings {
         Self::default().under_env()
     }
 
-    /// These settings, but for those that the environment gives. An empty variable counts as unset.
+    /// These settings under the environment's variables, for this process's shard.
     pub fn under_env(self) -> Result<Self> {
+        Ok(self.under_vars()?.for_shard(Shard::from_env()?.unwrap_or(Shard::ONLY)))
+    }
+
+    /// The shards of a job are given one folder, and each takes its own inside it.
+    pub fn for_shard(self, shard: Shard) -> Self {
+        Self { dir: self.dir.map(|dir| shard.folder_in(&dir)), ..self }
+    }
+
+    /// These settings, but for those that the environment gives. An empty variable counts as unset.
+    pub fn under_vars(self) -> Result<Self> {
         let path = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let text = |name| path(name).map(|value| value.to_string_lossy().into_owned());
         let every = text(EVERY_VAR).map(|text| {

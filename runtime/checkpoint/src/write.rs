@@ -13,7 +13,7 @@ use crate::format::{Chunk, DataFile, Manifest, Summary, check_state, pieces};
 use crate::parallel::share;
 use crate::read::is_zeros;
 use crate::stripe::{Packer, Sink};
-use crate::{Array, Checkpoint, Error, Id, Key, Piece, Result};
+use crate::{Array, Checkpoint, Error, Id, Key, Piece, Result, status_line};
 
 /// Chunks grow with the arrays, which keeps a table in memory to about this many entries.
 const TABLE_ENTRIES: u64 = 1 << 17;
@@ -167,6 +167,7 @@ impl Writer {
             self.claim.check().err().unwrap_or(error)
         })?;
         folder::sync(&self.claim.dir)?;
+        status_line(&format!("saved checkpoint {id}"));
         self.kept.push(names(id, &manifest));
         self.kept.drain(..self.kept.len().saturating_sub(self.keep.get()));
         self.base = manifest;

@@ -11,7 +11,7 @@ use indicatif::BinaryBytes;
 use serde_json::json;
 use vgpu_checkpoint::{Array, Checkpoint, Error, Id, Key, Settings};
 
-use crate::run::{note, npy, output, say};
+use crate::run::{note, output, say};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -195,7 +195,7 @@ fn export(checkpoint: &Checkpoint, wanted: &[String], dir: &Path) -> Result<()> 
         if wanted.is_empty() || wanted.contains(name) {
             let path = dir.join(file_name(name));
             let write = |out: &mut dyn Write| {
-                npy::write_header(dtype, shape, out)?;
+                vgpu_files::npy::write_header(dtype, shape, out)?;
                 Ok(checkpoint.export(index, out)?)
             };
             output::write_whole(&path, write).with_context(|| format!("cannot export {name}"))?;

@@ -3,12 +3,13 @@
 //! They use no platform maths, so they give the same bits on every host.
 
 mod arithmetic;
+pub mod assignment;
 mod parse;
 #[cfg(test)]
 mod tests;
 
 pub use arithmetic::{Binary, Unary, tidy};
-pub use parse::{Meaning, Scope, parse, parse_call};
+pub use parse::{Meaning, Scope, parse, parse_call, words};
 use vgpu_runtime::Number;
 
 /// An expression with its names resolved. Buffers are known by their place in the program's list.
@@ -46,6 +47,16 @@ impl Expr {
 
     pub fn reads_buffers(&self) -> bool {
         self.any(&|part| matches!(part, Self::Buffer(_) | Self::Element(..) | Self::Reduce(..)))
+    }
+
+    /// The buffers that it reads, from the left.
+    pub fn buffers(&self) -> Vec<usize> {
+        match self {
+            Self::Buffer(buffer) | Self::Element(buffer, _) => vec![*buffer],
+            Self::Unary(_, inner) | Self::Reduce(_, inner) => inner.buffers(),
+            Self::Binary(_, sides) => sides.iter().flat_map(Self::buffers).collect(),
+            Self::Number(_) | Self::Index(_) => Vec::new(),
+        }
     }
 
     pub fn uses_index(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Text to [`Expr`], by precedence climbing. The schema bounds the text, and so the recursion.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use vgpu_checkpoint::Shard;
 use vgpu_crds::program::UNDEFINED;
 use vgpu_runtime::Number::{self, Float, Int};
 
@@ -12,10 +13,18 @@ pub enum Meaning<'a> {
     Index(usize),
     /// A buffer's place and its shape.
     Buffer(usize, &'a [usize]),
+    /// A complex buffer, whose shape ends with an axis for the two parts.
+    Pairs(usize, &'a [usize]),
+    /// How many names a set has.
+    Labels(usize),
 }
 
 pub trait Scope {
     fn lookup(&self, name: &str) -> Option<Meaning<'_>>;
+
+    fn shard(&self) -> Shard {
+        Shard::ONLY
+    }
 }
 
 /// Each operator and how tightly it binds. One that starts another comes after it.
@@ -72,25 +81,32 @@ pub fn parse_call<'a>(text: &'a str, scope: &dyn Scope) -> Result<(&'a str, Vec<
     Ok((name, args))
 }
 
-struct Parser<'a, 's> {
-    rest: &'a str,
-    scope: &'s dyn Scope,
+/// The words of `text` that could be names. A function's name is not one.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |c: char| c != '_' && !c.is_ascii_alphanumeric();
+    let pieces = text.split_inclusive(is_gap).filter(|piece| !piece.ends_with('('));
+    pieces.map(move |piece| piece.trim_end_matches(is_gap)).filter(|word| !word.is_empty())
+}
+
+pub(super) struct Parser<'a, 's> {
+    pub rest: &'a str,
+    pub scope: &'s dyn Scope,
 }
 
 impl<'a> Parser<'a, '_> {
-    fn expected(&self, what: &str) -> anyhow::Error {
+    pub fn expected(&self, what: &str) -> anyhow::Error {
         match self.rest.trim() {
             "" => anyhow!("expected {what} at the end"),
             rest => anyhow!("expected {what} at `{rest}`"),
         }
     }
 
-    fn end(&self) -> Result<()> {
+    pub fn end(&self) -> Result<()> {
         ensure!(self.rest.trim().is_empty(), self.expected("an operator or the end"));
         Ok(())
     }
 
-    fn eat(&mut self, token: &str) -> bool {
+    pub fn eat(&mut self, token: &str) -> bool {
         self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
@@ -102,7 +118,7 @@ impl<'a> Parser<'a, '_> {
         Some(&text[..end]).filter(|token| !token.is_empty())
     }
 
-    fn name(&mut self) -> Option<&'a str> {
+    pub fn name(&mut self) -> Option<&'a str> {
         self.take(|last, c| {
             c == '_' || c.is_ascii_alphabetic() || last.is_some() && c.is_ascii_digit()
         })
@@ -128,7 +144,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// An expression whose operators all bind tighter than `floor`.
-    fn expression(&mut self, floor: u8) -> Result<Expr> {
+    pub fn expression(&mut self, floor: u8) -> Result<Expr> {
         let mut left = self.operand()?;
         let mut compared = false;
         loop {
@@ -166,20 +182,24 @@ impl<'a> Parser<'a, '_> {
         match self.scope.lookup(name).with_context(|| format!("{name} {UNDEFINED}"))? {
             Meaning::Number(number) => Ok(Expr::Number(number)),
             Meaning::Index(depth) => Ok(Expr::Index(depth)),
-            Meaning::Buffer(buffer, shape) if self.eat("[") => {
+            Meaning::Labels(_) => bail!("{name} is a set of labels: len({name}) counts them"),
+            Meaning::Buffer(buffer, shape) | Meaning::Pairs(buffer, shape) if self.eat("[") => {
                 let at = self.list("]")?;
                 let offset = offset(&at, shape).with_context(|| {
                     format!("that is not an element of {name}, of shape {shape:?}")
                 })?;
                 Ok(Expr::Element(buffer, offset))
             }
-            Meaning::Buffer(buffer, _) => Ok(Expr::Buffer(buffer)),
+            Meaning::Buffer(buffer, _) | Meaning::Pairs(buffer, _) => Ok(Expr::Buffer(buffer)),
         }
     }
 
     fn call(&mut self, function: &str) -> Result<Expr> {
         if function == "len" || function == "shape" {
             return self.measure(function).map(|count| Expr::Number(Int(count as i128)));
+        }
+        if function == "shardStart" || function == "shardSize" {
+            return self.share(function);
         }
         let reduction = match function {
             "sum" => Some((Reduction::Sum, None)),
@@ -195,18 +215,37 @@ impl<'a> Parser<'a, '_> {
             (_, Some((op, _)), Some(a), None, _) => Expr::Reduce(op, Box::new(a)),
             (_, Some((_, Some(op))), Some(a), Some(b), None) => Expr::Binary(op, Box::new([a, b])),
             (None, None, ..) => bail!(
-                "there is no function {function}; the functions are {}, sum, mean, min, max, len, shape",
+                "there is no function {function}; the functions are {}, sum, mean, min, max, \
+                 len, shape, shardStart, shardSize",
                 FUNCTIONS.map(|(name, _)| name).join(", ")
             ),
             _ => bail!("{function} cannot take that many arguments"),
         })
     }
 
+    /// The rest of `shardStart(count)` or of `shardSize(count)`. Shares differ by at most one.
+    fn share(&mut self, function: &str) -> Result<Expr> {
+        let count = match &self.list(")")?[..] {
+            [count] if !count.reads_buffers() && !count.uses_index() => tidy(count.evaluate(&[])),
+            _ => bail!("{function} takes one count, of params and sizes"),
+        };
+        let Int(count @ 0..=0xffff_ffff_ffff_ffff) = count else {
+            bail!("{function} takes a whole number from 0 up, not {count}");
+        };
+        let shard = self.scope.shard();
+        let start = |index: u32| count * i128::from(index) / i128::from(shard.count);
+        let (first, next) = (start(shard.index), start(shard.index + 1));
+        Ok(Expr::Number(Int(if function == "shardStart" { first } else { next - first })))
+    }
+
     /// The rest of `len(buffer)` or of `shape(buffer, axis)`.
     fn measure(&mut self, function: &str) -> Result<usize> {
         let name = self.name().unwrap_or_default();
-        let Some(Meaning::Buffer(_, shape)) = self.scope.lookup(name) else {
-            bail!("{function} takes the name of a buffer whose shape is known");
+        let shape = match self.scope.lookup(name) {
+            Some(Meaning::Buffer(_, shape)) => shape,
+            Some(Meaning::Pairs(_, shape)) => &shape[..shape.len() - 1],
+            Some(Meaning::Labels(count)) => &[count],
+            _ => bail!("{function} takes the name of a buffer whose shape is known"),
         };
         if function == "len" {
             ensure!(self.eat(")"), self.expected("`)`"));

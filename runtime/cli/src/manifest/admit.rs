@@ -219,7 +219,7 @@ mod tests {
         const KNOWN: &str = "additionalProperties default description enum format items maxItems \
             maxLength maxProperties maximum minItems minLength minimum nullable properties required \
             type x-kubernetes-int-or-string x-kubernetes-list-map-keys x-kubernetes-list-type \
-            x-kubernetes-validations";
+            x-kubernetes-preserve-unknown-fields x-kubernetes-validations";
         fn visit(schema: &Value) {
             for (keyword, inner) in schema.as_object().unwrap() {
                 assert!(KNOWN.split(' ').any(|known| known == keyword), "{keyword}: {inner}");

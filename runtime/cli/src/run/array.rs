@@ -1,47 +1,39 @@
 //! A program's buffers: their types, shapes and first contents.
 
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use vgpu_crds::program::{self, DType};
-use vgpu_runtime::{Buffer, Device, Number, Scalar};
+use vgpu_files::{Element, PIECE};
+use vgpu_runtime::{Buffer, Device, Number};
 
-use super::npy;
+use super::input::Loaded;
 use crate::expr::tidy;
 
-/// How many elements go between the host and the device at a time.
-pub const PIECE: usize = 1 << 15;
-
-pub struct Array {
+pub struct Array<'a> {
     pub name: String,
-    pub element: Scalar,
+    pub element: Element,
     pub shape: Vec<usize>,
-    start: Start,
+    /// The shape in real numbers, as checks see it. A complex buffer's has one more axis, of 2.
+    pub reals: Vec<usize>,
+    pub start: Start<'a>,
+    /// False for a formula that only the source reads, which takes no memory.
+    pub is_stored: bool,
 }
 
 /// What a buffer holds before the first step.
-pub enum Start {
+pub enum Start<'a> {
     Zeros,
     /// The bytes of one element.
     Fill(Vec<u8>),
     Values(Vec<u8>),
-    File(npy::Input),
+    Formula(&'a str),
+    File(&'a Loaded),
 }
 
-pub fn scalar(dtype: DType) -> Scalar {
-    match dtype {
-        DType::F32 => Scalar::F32,
-        DType::F64 => Scalar::F64,
-        DType::I8 => Scalar::I8,
-        DType::I16 => Scalar::I16,
-        DType::I32 => Scalar::I32,
-        DType::I64 => Scalar::I64,
-        DType::U8 => Scalar::U8,
-        DType::U16 => Scalar::U16,
-        DType::U32 => Scalar::U32,
-        DType::U64 => Scalar::U64,
-    }
+pub fn element(dtype: DType) -> Element {
+    Element::named(&format!("{dtype:?}").to_lowercase()).expect("every dtype is an element")
 }
 
 pub fn number(json: &serde_json::Number) -> Number {
@@ -53,68 +45,72 @@ pub fn pieces(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(PIECE).map(move |start| start..len.min(start + PIECE))
 }
 
-/// The bytes in an array, if that can be counted.
-pub fn size(element: Scalar, shape: &[usize]) -> Result<usize> {
-    let size = shape.iter().try_fold(element.size(), |size, &length| size.checked_mul(length));
-    size.with_context(|| format!("shape {shape:?} is too large"))
-}
-
-impl Start {
-    pub fn new(spec: &program::Buffer, input_dir: &Path) -> Result<Self> {
-        let element = scalar(spec.dtype);
+impl<'a> Array<'a> {
+    /// With no `shape`, the values or the file give one.
+    pub fn new(
+        name: &str,
+        spec: &'a program::Buffer,
+        shape: Option<Vec<usize>>,
+        loaded: Option<&'a Loaded>,
+    ) -> Result<Self> {
+        let element = element(spec.dtype);
         let encode = |values: &[serde_json::Number]| {
             let mut bytes = Vec::new();
-            for value in values {
-                let encoded = element.encode(number(value));
-                let encoded = encoded.with_context(|| format!("{value} does not fit {element}"))?;
-                bytes.extend(&encoded[..element.size()]);
-            }
+            values.iter().try_for_each(|value| element.push(number(value), &mut bytes))?;
             anyhow::Ok(bytes)
         };
-        Ok(match (&spec.fill, &spec.values, &spec.file) {
-            (Some(value), ..) => Self::Fill(encode(std::slice::from_ref(value))?),
-            (_, Some(values), _) => Self::Values(encode(values)?),
-            (.., Some(file)) => Self::File(npy::Input::open(&input_dir.join(file), element)?),
-            _ => Self::Zeros,
-        })
-    }
-}
-
-impl Array {
-    /// With no `shape`, the values or the file give one.
-    pub fn new(name: &str, dtype: DType, shape: Option<Vec<usize>>, start: Start) -> Result<Self> {
-        let element = scalar(dtype);
+        let start = match (loaded, &spec.fill, &spec.values, &spec.formula) {
+            (Some(loaded), ..) => Start::File(loaded),
+            (_, Some(value), ..) => Start::Fill(encode(std::slice::from_ref(value))?),
+            (_, _, Some(values), _) => Start::Values(encode(values)?),
+            (.., Some(formula)) => Start::Formula(formula),
+            _ => Start::Zeros,
+        };
         let shape = match &start {
             Start::Values(bytes) => {
                 let count = bytes.len() / element.size();
                 let shape = shape.unwrap_or(vec![count]);
-                let wanted = size(element, &shape)? / element.size();
+                let wanted = element.size_of(&shape)? / element.size();
                 ensure!(wanted == count, "shape {shape:?} takes {wanted} values, not {count}");
                 shape
             }
-            Start::File(file) => {
-                let (shape, found) = (shape.unwrap_or(file.shape.clone()), &file.shape);
-                ensure!(shape == *found, "the file has shape {found:?}, not {shape:?}");
-                shape
-            }
-            Start::Zeros | Start::Fill(_) => shape.context("it needs a shape")?,
+            Start::File(loaded) => loaded.shape(spec, shape)?,
+            _ => shape.with_context(|| match &spec.input {
+                Some(input) => format!("input {input} has no data: give it a file"),
+                None => "it needs a shape".into(),
+            })?,
         };
-        size(element, &shape)?;
-        Ok(Self { name: name.into(), element, shape, start })
+        element.size_of(&shape)?;
+        let reals = shape.iter().copied().chain(element.complex.then_some(2)).collect();
+        let is_stored = !matches!(start, Start::Formula(_));
+        Ok(Self { name: name.into(), element, shape, reals, start, is_stored })
     }
 
     pub fn len(&self) -> usize {
         self.shape.iter().product()
     }
 
-    pub fn allocate(&self, device: &Device) -> Result<Buffer> {
-        self.fill(device).with_context(|| format!("buffers.{}", self.name))
+    pub fn is_loaded(&self) -> bool {
+        matches!(self.start, Start::File(_))
     }
 
-    fn fill(&self, device: &Device) -> Result<Buffer> {
-        let buffer = device.zeros(self.element, self.len())?.reshaped(&self.shape)?;
+    /// Its dtype and shape, for a message.
+    pub fn kind(&self) -> String {
+        format!("{} {:?}", self.element, self.shape)
+    }
+
+    /// Zeros, so that a lack of memory is found before any file is loaded.
+    pub fn allocate(&self, device: &Device) -> Result<Arc<Buffer>> {
+        let shape = if self.is_stored { &self.reals[..] } else { &[0] };
+        let buffer = device.zeros(self.element.scalar, shape.iter().product());
+        let buffer = buffer.and_then(|buffer| buffer.reshaped(shape));
+        Ok(buffer.with_context(|| format!("buffers.{}", self.name))?.into())
+    }
+
+    /// Writes the first contents, but for a formula's, which take a kernel.
+    pub fn fill(&self, buffer: &Buffer) -> Result<()> {
         match &self.start {
-            Start::Zeros => {}
+            Start::Zeros | Start::Formula(_) => {}
             Start::Fill(value) => {
                 let (bytes, size) = (value.repeat(PIECE), value.len());
                 for piece in pieces(self.len()) {
@@ -122,33 +118,38 @@ impl Array {
                 }
             }
             Start::Values(bytes) => buffer.write(0, bytes)?,
-            Start::File(file) => file.load(&buffer)?,
+            Start::File(loaded) => loaded.load(buffer)?,
         }
-        Ok(buffer)
+        Ok(())
     }
 }
 
 /// An array with the memory that holds it now.
 pub struct View<'a> {
-    pub array: &'a Array,
+    pub array: &'a Array<'a>,
     buffer: &'a Buffer,
 }
 
-impl<'a> From<(&'a Array, &'a Buffer)> for View<'a> {
-    fn from((array, buffer): (&'a Array, &'a Buffer)) -> Self {
+impl<'a> From<(&'a Array<'a>, &'a Arc<Buffer>)> for View<'a> {
+    fn from((array, buffer): (&'a Array, &'a Arc<Buffer>)) -> Self {
         Self { array, buffer }
     }
 }
 
 impl View<'_> {
     pub fn bytes(&self, elements: Range<usize>) -> Result<Vec<u8>> {
-        let size = self.array.element.size();
-        let mut bytes = vec![0; elements.len() * size];
-        self.buffer.read(elements.start * size, &mut bytes)?;
-        Ok(bytes)
+        self.read(elements, self.array.element.size())
     }
 
-    pub fn numbers(&self, elements: Range<usize>) -> Result<Vec<Number>> {
-        Ok(self.array.element.decode(&self.bytes(elements)?))
+    /// Counted in real numbers.
+    pub fn numbers(&self, reals: Range<usize>) -> Result<Vec<Number>> {
+        let scalar = self.array.element.scalar;
+        Ok(scalar.decode(&self.read(reals, scalar.size())?))
+    }
+
+    fn read(&self, items: Range<usize>, size: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; items.len() * size];
+        self.buffer.read(items.start * size, &mut bytes)?;
+        Ok(bytes)
     }
 }

@@ -2,19 +2,26 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use vgpu_crds::program;
+use vgpu_files::coordinates;
 use vgpu_runtime::Number;
 
 use super::array::{Array, View, pieces};
+use super::input::{Inputs, Source};
+use super::names::Names;
 use crate::expr::{self, Binary, Expr, Reduction, Scope};
 
-pub struct Check {
+pub struct Check<'a> {
     label: String,
     comparison: Binary,
     sides: [Expr; 2],
     /// The shape of the elements compared: empty for two numbers.
     shape: Vec<usize>,
+    /// Whether it is made before the first step.
+    pub before: bool,
+    /// The table whose rows are the first axis.
+    table: Option<&'a Source>,
 }
 
 pub struct Verdict {
@@ -23,18 +30,33 @@ pub struct Verdict {
     pub account: String,
 }
 
-impl Check {
-    pub fn new(spec: &program::Check, scope: &dyn Scope, arrays: &[Array]) -> Result<Self> {
+impl<'a> Check<'a> {
+    pub fn new(
+        spec: &program::Check,
+        scope: &dyn Scope,
+        (arrays, inputs): (&[Array], &'a Inputs),
+    ) -> Result<Self> {
         let expr = expr::parse(&spec.expect, scope)?;
-        let shape = shape(&expr, &|buffer| &arrays[buffer])?.to_vec();
+        let shape = shape(&expr, &|buffer| &arrays[buffer].reals)?.to_vec();
         let expect = spec.expect.trim();
         let label = spec.name.as_deref().unwrap_or(expect).to_owned();
+        let has_the_rows = |table: &&Source| shape.first() == Some(&table.lines.rows());
+        let table = match &spec.input {
+            Some(name) => inputs.source(name).context("input")?.filter(has_the_rows),
+            None => (expr.buffers().into_iter())
+                .find_map(|buffer| inputs.source_of(&arrays[buffer].name).filter(has_the_rows)),
+        };
+        let before = spec.before == Some(true) || !expr.reads_buffers();
         match expr {
             Expr::Binary(comparison, sides) if comparison.is_comparison() => {
-                Ok(Self { label, comparison, sides: *sides, shape })
+                Ok(Self { label, comparison, sides: *sides, shape, before, table })
             }
             _ => bail!("expect must be a comparison, such as `{expect} == 0`"),
         }
+    }
+
+    pub fn buffers(&self) -> impl Iterator<Item = usize> {
+        self.sides.iter().flat_map(Expr::buffers)
     }
 
     pub fn judge(&self, views: &[View]) -> Result<Verdict> {
@@ -61,16 +83,15 @@ impl Check {
     }
 
     /// A failure keeps every digit, as the last may be the one that matters.
-    fn show(&self, mut index: usize, a: Number, b: Number, holds: bool) -> String {
+    fn show(&self, index: usize, a: Number, b: Number, holds: bool) -> String {
         let symbol = self.comparison.symbol();
         if holds {
             return format!("{} {symbol} {}", short(a), short(b));
         }
-        let mut at = self.shape.clone();
-        for length in at.iter_mut().rev() {
-            (*length, index) = (index % *length, index / *length);
-        }
-        let place = if at.is_empty() { String::new() } else { format!("{at:?}, where ") };
+        let at = coordinates(index, &self.shape);
+        let line = self.table.and_then(|table| table.place(at[0]));
+        let line = line.map(|line| format!(" ({line})")).unwrap_or_default();
+        let place = if at.is_empty() { String::new() } else { format!("{at:?}{line}, where ") };
         format!("{place}{a} {symbol} {b} is false")
     }
 }
@@ -83,10 +104,11 @@ fn short(number: Number) -> Number {
     }
 }
 
-fn shape<'a>(expr: &Expr, array: &dyn Fn(usize) -> &'a Array) -> Result<&'a [usize]> {
+/// The shape of an expression, given that of each buffer.
+pub fn shape<'a>(expr: &Expr, array: &dyn Fn(usize) -> &'a [usize]) -> Result<&'a [usize]> {
     Ok(match expr {
         Expr::Number(_) | Expr::Index(_) | Expr::Element(..) => &[],
-        Expr::Buffer(buffer) => &array(*buffer).shape,
+        Expr::Buffer(buffer) => array(*buffer),
         Expr::Unary(_, inner) => shape(inner, array)?,
         Expr::Reduce(_, inner) => shape(inner, array).map(|_| &[])?,
         Expr::Binary(_, sides) => {
@@ -98,7 +120,7 @@ fn shape<'a>(expr: &Expr, array: &dyn Fn(usize) -> &'a Array) -> Result<&'a [usi
 }
 
 /// `expr` with each reduction and single element replaced by its value.
-fn fold(expr: &Expr, views: &[View]) -> Result<Expr> {
+pub fn fold(expr: &Expr, views: &[View]) -> Result<Expr> {
     Ok(match expr {
         Expr::Element(buffer, at) => Expr::Number(views[*buffer].numbers(*at..at + 1)?[0]),
         Expr::Reduce(reduction, inner) => {
@@ -113,7 +135,7 @@ fn fold(expr: &Expr, views: &[View]) -> Result<Expr> {
 }
 
 fn reduce(reduction: Reduction, expr: &Expr, views: &[View]) -> Result<Number> {
-    let len: usize = shape(expr, &|buffer| views[buffer].array)?.iter().product();
+    let len: usize = shape(expr, &|buffer| &views[buffer].array.reals)?.iter().product();
     let (op, identity) = match reduction {
         Reduction::Sum | Reduction::Mean => (Binary::Add, Number::Int(0)),
         Reduction::Min => (Binary::Min, f64::INFINITY.into()),
@@ -130,11 +152,24 @@ fn reduce(reduction: Reduction, expr: &Expr, views: &[View]) -> Result<Number> {
     })
 }
 
+/// Parses an expression that must give one number.
+pub fn scalar(text: &str, names: &Names) -> Result<Expr> {
+    let expr = expr::parse(text, names)?;
+    let shape = shape(&expr, &|buffer| &names.arrays[buffer].reals)?;
+    ensure!(shape.iter().all(|&length| length == 1), "it has shape {shape:?}, and must be one number");
+    Ok(expr)
+}
+
+/// The value of an expression that gives one number.
+pub fn number(expr: &Expr, views: &[View]) -> Result<Number> {
+    Ok(values(&fold(expr, views)?, views, &(0..1))?[0])
+}
+
 /// Some elements of a folded expression.
-fn values(expr: &Expr, views: &[View], piece: &Range<usize>) -> Result<Vec<Number>> {
+pub fn values(expr: &Expr, views: &[View], piece: &Range<usize>) -> Result<Vec<Number>> {
     Ok(match expr {
         _ if !expr.reads_buffers() => vec![expr.evaluate(&[]); piece.len()],
-        Expr::Buffer(buffer) if views[*buffer].array.shape.is_empty() => {
+        Expr::Buffer(buffer) if views[*buffer].array.reals.is_empty() => {
             views[*buffer].numbers(0..1)?.repeat(piece.len())
         }
         Expr::Buffer(buffer) => views[*buffer].numbers(piece.clone())?,

@@ -6,6 +6,7 @@ use vgpu_runtime::{Device, Error, Module};
 use vgpu_toolkit::Error as ToolkitError;
 
 use super::failure::{Because, Failure, Reason};
+use super::formula::Generated;
 use crate::manifest::Manifest;
 
 pub struct Source {
@@ -16,16 +17,14 @@ pub struct Source {
 impl Source {
     /// Lines are the manifest's own where the source stands in it as a block. Otherwise, as in a
     /// pod, they count from the start of the source, which is called NAME.cu.
-    pub fn new(manifest: &Manifest, path: &Path, source: &str) -> Self {
-        match manifest.line_of(source) {
-            Some(line) => {
-                Self { text: format!("#line {line}\n{source}"), file: path.display().to_string() }
-            }
-            None => {
-                let name = manifest.job.metadata.name.as_deref().unwrap_or_default();
-                Self { text: source.into(), file: format!("{name}.cu") }
-            }
-        }
+    pub fn new(manifest: &Manifest, path: &Path, source: &str, around: &Generated) -> Self {
+        let name = manifest.job.metadata.name.as_deref().unwrap_or_default();
+        let (line, file) = match manifest.line_of(source) {
+            Some(line) => (line, path.display().to_string()),
+            None => (1, format!("{name}.cu")),
+        };
+        let Generated { before, after } = around;
+        Self { text: format!("{before}#line {line}\n{source}{after}"), file }
     }
 
     pub fn load(&self, device: &Device) -> Result<Module, Failure> {

@@ -1,10 +1,12 @@
 //! Running the steps. The device works through a batch while the host queues the rest of it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use vgpu_runtime::{Buffer, Device, Error, Kernel};
+use vgpu_ops::Queue;
+use vgpu_runtime::{Buffer, Error, Kernel};
 
 use super::failure::{Because, Failure, Reason};
 use super::plan::{Action, Plan};
@@ -18,27 +20,33 @@ const MAX_BATCH: u32 = 1024;
 /// A signal waits for its batch, which is long if slow launches follow quick ones.
 const MAX_BATCH_WITH_CHECKPOINTS: u32 = 16;
 
-/// Gives the state at the end. `buffers` are in the order of the plan's arrays throughout.
+/// Where the steps stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    End,
+    /// Just before the gather.
+    Gather,
+}
+
+/// Moves `state` on. `buffers` are in the order of the plan's arrays throughout.
 pub fn execute(
-    plan: &Plan,
-    device: &Device,
-    kernels: &[Kernel],
-    buffers: &mut [Buffer],
+    (plan, kernels): (&Plan, &[Kernel]),
+    queue: &Queue,
+    (buffers, state): (&mut [Arc<Buffer>], &mut State),
     checkpoints: &mut Checkpoints,
     name: &str,
-) -> Result<State, Failure> {
+) -> Result<Stop, Failure> {
     let total =
         position::count_launches(&plan.steps, &mut Vec::new()).because(Reason::InvalidJob)?;
-    let stream = device.stream().because(Reason::DeviceError)?;
-    let mut state = checkpoints.start.clone();
+    let stream = queue.stream();
     let mut progress = Progress::new(name, state.launches, total);
     let mut has_run = vec![false; kernels.len()];
     let max_batch = if checkpoints.are_on() { MAX_BATCH_WITH_CHECKPOINTS } else { MAX_BATCH };
-    let (mut batch_size, mut finished) = (1, false);
+    let (mut batch_size, mut stop) = (1, None);
 
-    while !finished {
-        checkpoints.safe_point(buffers, &state).because(Reason::CheckpointError)?;
-        let State { position, launches: launched } = &mut state;
+    loop {
+        checkpoints.safe_point(buffers, state).because(Reason::CheckpointError)?;
+        let State { position, launches: launched } = &mut *state;
         let started = Instant::now();
         let mut batch = BTreeSet::new();
         for _ in 0..batch_size {
@@ -58,7 +66,7 @@ pub fn execute(
                     }
                     let launch = &plan.launches[at];
                     if let Err(error) =
-                        launch.queue(&stream, &kernels[at], buffers, &position.indices)
+                        launch.queue(stream, &kernels[at], buffers, &position.indices)
                     {
                         // The driver may only be passing on the fault of an earlier launch.
                         stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
@@ -72,20 +80,42 @@ pub fn execute(
                         break;
                     }
                 }
+                Some(Action::Operation(at)) => {
+                    // A kernel's fault is not the operation's.
+                    if !batch.is_empty() {
+                        stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
+                        batch.clear();
+                    }
+                    let (operation, indices) = (&plan.operations[at], &position.indices);
+                    let done = operation.run(queue, &plan.arrays, buffers, indices);
+                    done.with_context(|| position::place(&operation.path, indices))
+                        .because(Reason::OperationError)?;
+                    *launched += 1;
+                    if started.elapsed() >= BATCH_TIME {
+                        break;
+                    }
+                }
+                Some(Action::Gather) => {
+                    position.retreat();
+                    stop = Some(Stop::Gather);
+                    break;
+                }
                 None => {
-                    finished = true;
+                    stop = Some(Stop::End);
                     break;
                 }
             }
         }
         stream.synchronize().map_err(|error| fault(plan, &batch, error))?;
         progress.update(*launched);
+        if let Some(stop) = stop {
+            return Ok(stop);
+        }
         batch_size = match started.elapsed() < BATCH_TIME {
             true => max_batch.min(batch_size * 2),
             false => batch_size.div_ceil(2),
         };
     }
-    Ok(state)
 }
 
 /// A fault shows only after the fact, so this names each step that may have caused it.

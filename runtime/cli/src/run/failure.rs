@@ -13,6 +13,7 @@ pub enum Reason {
     InputError,
     OutOfMemory,
     KernelError,
+    OperationError,
     CheckFailed,
     OutputError,
     DeviceError,
@@ -34,7 +35,11 @@ pub struct Failure {
 impl Failure {
     /// A failure for `reason`, unless the error shows that the device is to blame.
     pub fn new(reason: Reason, error: anyhow::Error) -> Self {
-        let reason = match error.downcast_ref() {
+        let device = match error.downcast_ref() {
+            Some(vgpu_ops::Error::Device(cause)) => Some(cause),
+            _ => error.downcast_ref(),
+        };
+        let reason = match device {
             Some(Error::OutOfMemory { .. }) => Reason::OutOfMemory,
             Some(Error::Driver { cause, .. }) if !cause.is_program_fault() => Reason::DeviceError,
             Some(Error::Checkpoint(cause)) if !cause.is_permanent() => Reason::CheckpointError,

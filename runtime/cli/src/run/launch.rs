@@ -1,5 +1,7 @@
 //! A launch step: its kernel, its shape and its arguments, which may depend on loop indices.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use vgpu_crds::program::{self, Count};
 use vgpu_runtime::{Arg, ArgKind, Buffer, Device, Kernel, LaunchConfig, Module, Number, Stream};
@@ -51,12 +53,16 @@ impl Launch {
         })
     }
 
+    pub fn buffers(&self) -> impl Iterator<Item = usize> {
+        self.args.iter().flat_map(Expr::buffers)
+    }
+
     /// Finds the kernel, and checks all of the launch that no loop index changes.
     pub fn prepare(&self, module: &Module, device: &Device, arrays: &[Array]) -> Result<Kernel> {
         let checked = || {
             let kernel = module.kernel(&self.kernel)?;
             kernel.signature().check(self.args.iter().map(|arg| match arg {
-                Expr::Buffer(buffer) => ArgKind::Buffer(Some(arrays[*buffer].element)),
+                Expr::Buffer(buffer) => ArgKind::Buffer(Some(arrays[*buffer].element.scalar)),
                 _ if arg.uses_index() => ArgKind::Number(Number::Int(0)),
                 _ => ArgKind::Number(tidy(arg.evaluate(&[]))),
             }))?;
@@ -76,7 +82,7 @@ impl Launch {
         &self,
         stream: &Stream,
         kernel: &Kernel,
-        buffers: &[Buffer],
+        buffers: &[Arc<Buffer>],
         indices: &[u64],
     ) -> Result<()> {
         let Some(config) = self.config(indices)? else { return Ok(()) };

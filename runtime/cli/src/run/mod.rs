@@ -8,26 +8,33 @@ mod check;
 mod compile;
 mod execute;
 mod failure;
+mod formula;
+mod gather;
+mod input;
 mod launch;
-pub mod npy;
+mod names;
+mod operation;
 pub mod output;
 mod picture;
 mod plan;
 mod position;
 mod progress;
+mod record;
+mod result;
 mod resume;
+mod shard;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag::register_conditional_shutdown;
+use vgpu_checkpoint::Shard;
 use vgpu_crds::program::Program;
 use vgpu_crds::{Backend, Report};
 use vgpu_grant::SPILL_VAR;
@@ -36,8 +43,9 @@ use vgpu_runtime::Device;
 use crate::manifest::Manifest;
 use crate::slice::{self, DeviceOptions};
 use failure::{Because, Failure, Reason};
+use input::Inputs;
 use plan::Plan;
-use resume::Checkpoints;
+use shard::Job;
 
 #[derive(Args)]
 pub struct Options {
@@ -46,12 +54,14 @@ pub struct Options {
     /// Where to write the outputs [default: out/NAME]
     #[arg(long, value_name = "DIR")]
     output_dir: Option<PathBuf>,
-    /// Where the relative path of a buffer's `file` starts [default: the manifest's folder]
-    #[arg(long, value_name = "DIR")]
-    input_dir: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: input::Options,
     /// Give a param another value
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, serde_json::Number)>,
+    /// Run this many shards, one after another [default: the job's, or 1]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    shards: Option<u32>,
     /// Write the result to this file, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -70,13 +80,14 @@ fn assignment(text: &str) -> Result<(String, serde_json::Number)> {
 
 pub fn main(options: &Options) -> Result<ExitCode> {
     exit_on_signals().context("cannot handle signals")?;
-    let mut report = Report::default();
+    let mut report = record::start();
     let mut code = ExitCode::SUCCESS;
     if let Err(failure) = run(options, &mut report) {
         failure.print();
         code = failure.exit_code();
         report.error = Some(failure.into());
     }
+    record::finish(&mut report);
     if let Some(path) = &options.report {
         fs::write(path, report.to_log())
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -101,50 +112,38 @@ fn run(options: &Options, report: &mut Report) -> Result<(), Failure> {
     let manifest = Manifest::load(&options.file).because(Reason::InvalidJob)?;
     let name = manifest.job.metadata.name.as_deref().unwrap_or_default();
     let program = program(&manifest, &options.set).because(Reason::InvalidJob)?;
-    let input_dir = options.input_dir.as_deref().or(options.file.parent()).unwrap_or(Path::new(""));
-    let plan = Plan::new(&program, input_dir)?;
+    let spec = &manifest.job.spec;
     let output_dir = options.output_dir.clone().unwrap_or_else(|| Path::new("out").join(name));
-    let settings = options.checkpoints.settings(manifest.job.spec.checkpoint.as_ref(), &output_dir);
+    let settings = options.checkpoints.settings(spec.checkpoint.as_ref(), &output_dir);
     let settings = settings.because(Reason::InvalidJob)?;
+    let shards = shards(options.shards, spec.shards).because(Reason::InvalidJob)?;
+    if entered.is_ok() {
+        add_spill(&manifest, &options.file).because(Reason::InvalidJob)?;
+        let policy = options.device.adopt_policy(spec.policy.as_deref(), &options.file);
+        policy.because(Reason::InvalidJob)?;
+    }
+    let device = entered.because(Reason::DeviceError);
+    let device = device.and_then(|()| open_device(&options.device, spec.backend));
+    let room = device.as_ref().map_or(u64::MAX, |device| device.properties().memory_bytes as u64);
+    let inputs = Inputs::read(&program, &options.inputs, &options.file, room)?;
+    let first = Plan::new(&program, &inputs, shards[0])?;
 
-    entered.because(Reason::DeviceError)?;
-    add_spill(&manifest, &options.file).because(Reason::InvalidJob)?;
-    let device = open_device(&options.device, manifest.job.spec.backend)?;
+    let device = device?;
     report.device = Some(device.properties().name.clone());
-    let module = compile::Source::new(&manifest, &options.file, &program.source).load(&device)?;
-    let kernels = plan.launches.iter().map(|launch| launch.prepare(&module, &device, &plan.arrays));
-    let kernels = kernels.collect::<Result<Vec<_>>>().because(Reason::InvalidJob)?;
-    if !plan.outputs.is_empty() {
-        output::prepare(&output_dir).because(Reason::OutputError)?;
-    }
-    let buffers = plan.arrays.iter().map(|array| array.allocate(&device));
-    let mut buffers = buffers.collect::<Result<Vec<_>>>().because(Reason::InputError)?;
+    let has_all = shards.len() == shards[0].count as usize;
+    let (file, program, inputs) = (&options.file, &program, &inputs);
+    let job = Job { name, manifest: &manifest, file, program, inputs, output_dir, settings, device, has_all };
+    job.run(&first, report)?;
+    shards[1..].iter().try_for_each(|&shard| job.run(&Plan::new(program, inputs, shard)?, report))
+}
 
-    let checkpoints = Checkpoints::open(&settings, (&program, &plan), (&device, &module), &buffers);
-    let mut checkpoints = checkpoints.because(Reason::CheckpointRefused)?;
-    let done_before = checkpoints.start.launches;
-    if let Some(id) = checkpoints.resumed {
-        note(format!("{name}: resumed from checkpoint {id}, after {done_before} launches"));
-        report.resumed_from = Some(id.to_string());
-    }
-
-    let started = Instant::now();
-    let end = execute::execute(&plan, &device, &kernels, &mut buffers, &mut checkpoints, name)?;
-    let seconds = started.elapsed().as_millis() as f64 / 1000.0;
-    report.seconds = Some(seconds);
-    checkpoints.finish(&buffers, &end).because(Reason::CheckpointError)?;
-    let launches = end.launches - done_before;
-    let noun = if launches == 1 { "launch" } else { "launches" };
-    say(format!("{name}: {launches} {noun} in {seconds:.2} s on {}", device.properties().name));
-
-    // Outputs come before checks, since they are what shows why a check failed.
-    let views: Vec<_> = plan.arrays.iter().zip(&buffers).map(array::View::from).collect();
-    for output in &plan.outputs {
-        let record = output.write(&views, &output_dir).because(Reason::OutputError)?;
-        say(format!("wrote   {}  {}", output_dir.join(&record.file).display(), record.checksum));
-        report.outputs.push(record);
-    }
-    verify(&plan, &views, report)
+/// The shards to run here: the one that a pod is given, or else all of them.
+fn shards(flag: Option<u32>, spec: Option<i32>) -> Result<Vec<Shard>> {
+    let count = match (flag, Shard::from_env()?) {
+        (None, Some(shard)) => return Ok(vec![shard]),
+        _ => flag.or(spec.map(i32::unsigned_abs)).unwrap_or(1),
+    };
+    Ok((0..count).map(|index| Shard { index, count }).collect())
 }
 
 fn program(manifest: &Manifest, set: &[(String, serde_json::Number)]) -> Result<Program> {
@@ -181,24 +180,6 @@ fn open_device(options: &DeviceOptions, wanted: Backend) -> Result<Device, Failu
         eprintln!("note: running `backend: gpu` on a CPU slice; --system-driver uses a card");
     }
     Device::new(0).because(Reason::DeviceError)
-}
-
-fn verify(plan: &Plan, views: &[array::View], report: &mut Report) -> Result<(), Failure> {
-    let mut failed = Vec::new();
-    for check in &plan.checks {
-        let verdict = check.judge(views).because(Reason::DeviceError)?;
-        say(format!("{:<8}{}", if verdict.holds { "ok" } else { "FAILED" }, verdict.account));
-        if !verdict.holds {
-            failed.push(verdict.account);
-        }
-    }
-    let total = plan.checks.len();
-    report.checks_passed = (total > 0).then_some((total - failed.len()) as u32);
-    match failed.len() {
-        0 => Ok(()),
-        count => Err(anyhow!("{count} of {total} checks failed: {}", failed.join("; ")))
-            .because(Reason::CheckFailed),
-    }
 }
 
 /// Prints a line of the result. A reader that has gone, as `head` does, must not lose the outputs.

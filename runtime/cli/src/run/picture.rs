@@ -27,10 +27,11 @@ impl Picture {
             "a picture's shape is [height, width] or [height, width, 3], with sides from 1 to \
              65535, and {name} has shape {shape:?}"
         );
+        ensure!(!array.element.complex, "{name} is complex, which a picture cannot show");
         let is_rgb = shape.len() == 3;
         ensure!(!is_rgb || colormap.is_none(), "{name} holds RGB, so it takes no colormap");
         ensure!(range.is_none_or(|[low, high]| low != high), "the ends of range must differ");
-        let full_scale = if array.element.is_float() { 1.0 } else { 255.0 };
+        let full_scale = if array.element.scalar.is_float() { 1.0 } else { 255.0 };
         Ok(Self {
             height: shape[0] as u32,
             width: shape[1] as u32,

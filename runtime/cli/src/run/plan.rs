@@ -1,25 +1,38 @@
 //! A program with its names resolved and its expressions parsed. Planning needs no device.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use vgpu_crds::program::{self, Count, NOT_A_BUFFER, Program};
+use vgpu_checkpoint::Shard;
+use vgpu_crds::program::{self, Count, Program};
+use vgpu_files::LabelSets;
 use vgpu_runtime::Number;
 
-use super::array::{self, Array, Start};
+use super::array::Array;
 use super::check::Check;
 use super::failure::{Because, Failure, Reason};
+use super::gather::Gather;
+use super::input::Inputs;
 use super::launch::Launch;
+use super::names::{InLoops, Names};
+use super::operation::Operation;
 use super::output::Output;
-use crate::expr::{self, Expr, Meaning, Scope, tidy};
+use super::result::NamedResult;
+use crate::expr::{self, Expr, Scope, tidy};
 
-#[derive(Default)]
-pub struct Plan {
-    pub arrays: Vec<Array>,
+/// One shard's view of a program.
+pub struct Plan<'a> {
+    pub shard: Shard,
+    pub numbers: BTreeMap<&'a str, Number>,
+    pub labels: LabelSets,
+    pub arrays: Vec<Array<'a>>,
     pub launches: Vec<Launch>,
+    pub operations: Vec<Operation>,
+    pub gather: Option<Gather>,
     pub steps: Vec<Step>,
     pub outputs: Vec<Output>,
-    pub checks: Vec<Check>,
+    pub results: Vec<NamedResult>,
+    pub checks: Vec<Check<'a>>,
 }
 
 pub enum Step {
@@ -27,10 +40,12 @@ pub enum Step {
     Loop { path: String, count: Amount, body: Vec<Step> },
 }
 
-/// Launches and buffers are known by their places in the [`Plan`].
+/// Launches, operations and buffers are known by their places in the [`Plan`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Launch(usize),
+    Operation(usize),
+    Gather,
     Swap(usize, usize),
     Copy { from: usize, to: usize },
 }
@@ -70,126 +85,102 @@ impl Amount {
     }
 }
 
-/// What is in scope at one place in a program.
-#[derive(Clone, Copy)]
-struct Names<'a> {
-    program: &'a Program,
-    arrays: &'a [Array],
-    /// Of the enclosing loops, from the outermost.
-    indices: &'a [Option<&'a str>],
-}
+impl<'a> Plan<'a> {
+    /// `program` has been admitted.
+    pub fn new(program: &'a Program, inputs: &'a Inputs, shard: Shard) -> Result<Self, Failure> {
+        let names = Names::new(program, inputs, shard)?;
+        Self::resolve(program, names).because(Reason::InvalidJob)
+    }
 
-impl Scope for Names<'_> {
-    fn lookup(&self, name: &str) -> Option<Meaning<'_>> {
-        let index = self.indices.iter().position(|index| *index == Some(name));
-        let param = self.program.params.get(name).map(array::number);
-        let buffer = self.buffer(name).ok().map(|at| Meaning::Buffer(at, &self.arrays[at].shape));
-        index.map(Meaning::Index).or(param.map(Meaning::Number)).or(buffer)
+    fn resolve(program: &Program, names: Names<'a>) -> Result<Self> {
+        let mut work = Work::default();
+        let steps = work.steps(&program.steps, "", InLoops { names: &names, indices: &[] })?;
+        let outputs = each("outputs", &program.outputs, |spec| Output::new(spec, &names))?;
+        let results = each("results", &program.results, |spec| NamedResult::new(spec, &names))?;
+        let known = (&names.arrays[..], names.inputs);
+        let checks = each("checks", &program.checks, |spec| Check::new(spec, &names, known))?;
+
+        let Work { launches, operations, gather, mut used } = work;
+        used.extend(launches.iter().flat_map(Launch::buffers));
+        used.extend(operations.iter().flat_map(Operation::buffers));
+        used.extend(gather.iter().flat_map(Gather::buffers));
+        used.extend(outputs.iter().flat_map(Output::buffers));
+        used.extend(results.iter().flat_map(NamedResult::buffers));
+        used.extend(checks.iter().flat_map(Check::buffers));
+        let shard = names.shard();
+        let Names { numbers, labels, mut arrays, .. } = names;
+        used.into_iter().for_each(|buffer| arrays[buffer].is_stored = true);
+        Ok(Self {
+            shard, numbers, labels, arrays, launches, operations, gather, steps, outputs, results, checks,
+        })
     }
 }
 
-impl Plan {
-    /// `program` has been admitted. Input files are opened, and only their headers read.
-    pub fn new(program: &Program, input_dir: &Path) -> Result<Self, Failure> {
-        let arrays = arrays(program, input_dir)?;
-        let names = Names { program, arrays: &arrays, indices: &[] };
-        let plan = names.plan().because(Reason::InvalidJob)?;
-        Ok(Self { arrays, ..plan })
-    }
+fn each<S, T>(field: &str, specs: &[S], plan: impl Fn(&S) -> Result<T>) -> Result<Vec<T>> {
+    let one = |(index, spec)| plan(spec).with_context(|| format!("{field}[{index}]"));
+    specs.iter().enumerate().map(one).collect()
 }
 
-/// Buffers whose data gives their shape come first, so that others may measure them.
-fn arrays(program: &Program, input_dir: &Path) -> Result<Vec<Array>, Failure> {
-    let mut specs: Vec<_> = program.buffers.iter().collect();
-    specs.sort_by_key(|(_, spec)| {
-        (spec.shape.is_some(), spec.file.is_none() && spec.values.is_none())
-    });
-    let mut arrays = Vec::new();
-    for (name, spec) in specs {
-        let place = || format!("buffers.{name}");
-        let names = Names { program, arrays: &arrays, indices: &[] };
-        let length = |count| Ok(Amount::new("shape", count, &names)?.evaluate(&[])? as usize);
-        let shape =
-            spec.shape.as_ref().map(|shape| shape.iter().map(length).collect::<Result<_>>());
-        let shape = shape.transpose().with_context(place).because(Reason::InvalidJob)?;
-        let array =
-            Start::new(spec, input_dir).and_then(|s| Array::new(name, spec.dtype, shape, s));
-        let reason = if spec.file.is_some() { Reason::InputError } else { Reason::InvalidJob };
-        arrays.push(array.with_context(place).because(reason)?);
-    }
-    Ok(arrays)
+/// What the steps refer to.
+#[derive(Default)]
+struct Work {
+    launches: Vec<Launch>,
+    operations: Vec<Operation>,
+    gather: Option<Gather>,
+    /// The buffers that are swapped or copied.
+    used: Vec<usize>,
 }
 
-impl Names<'_> {
-    /// All of the plan but its arrays.
-    fn plan(&self) -> Result<Plan> {
-        let mut plan = Plan::default();
-        plan.steps = self.steps(&self.program.steps, "", &mut plan.launches)?;
-        for (index, spec) in self.program.outputs.iter().enumerate() {
-            let buffer = self.buffer(&spec.buffer);
-            let output = buffer.and_then(|buffer| Output::new(spec, buffer, &self.arrays[buffer]));
-            plan.outputs.push(output.with_context(|| format!("outputs[{index}]"))?);
-        }
-        for (index, spec) in self.program.checks.iter().enumerate() {
-            let check = Check::new(spec, self, self.arrays);
-            plan.checks.push(check.with_context(|| format!("checks[{index}]"))?);
-        }
-        Ok(plan)
-    }
-
-    fn buffer(&self, name: &str) -> Result<usize> {
-        let found = self.arrays.iter().position(|array| array.name == name);
-        found.with_context(|| format!("{name} {NOT_A_BUFFER}"))
-    }
-
-    fn steps(
-        &self,
-        specs: &[program::Step],
-        parent: &str,
-        launches: &mut Vec<Launch>,
-    ) -> Result<Vec<Step>> {
+impl Work {
+    fn steps(&mut self, specs: &[program::Step], parent: &str, scope: InLoops) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for (position, spec) in specs.iter().enumerate() {
             let path = format!("{parent}steps[{position}]");
             let Some(repeat) = &spec.repeat else {
-                steps.push(Step::Action(self.action(spec, &path, launches).context(path)?));
+                steps.push(Step::Action(self.action(spec, &path, scope).context(path)?));
                 continue;
             };
-            let count = Amount::new("repeat", repeat, self).with_context(|| path.clone())?;
+            let count = Amount::new("repeat", repeat, &scope).with_context(|| path.clone())?;
             let index = spec.index.as_deref();
             if let Some(name) = index {
-                ensure!(self.lookup(name).is_none(), "{path}: the name {name} is already in use");
+                ensure!(scope.lookup(name).is_none(), "{path}: the name {name} is already in use");
             }
-            let inside = Names { indices: &[self.indices, &[index]].concat(), ..*self };
-            let body = inside.steps(&spec.steps, &format!("{path}."), launches)?;
+            let inside = InLoops { indices: &[scope.indices, &[index]].concat(), names: scope.names };
+            let body = self.steps(&spec.steps, &format!("{path}."), inside)?;
             steps.push(Step::Loop { path, count, body });
         }
         Ok(steps)
     }
 
-    fn action(
-        &self,
-        spec: &program::Step,
-        path: &str,
-        launches: &mut Vec<Launch>,
-    ) -> Result<Action> {
+    fn action(&mut self, spec: &program::Step, path: &str, scope: InLoops) -> Result<Action> {
         if let Some([a, b]) = &spec.swap {
-            return self.twins(a, b).map(|(a, b)| Action::Swap(a, b));
+            return self.twins(a, b, scope.names).map(|(a, b)| Action::Swap(a, b));
         }
         if let Some(copy) = &spec.copy {
-            return self.twins(&copy.from, &copy.to).map(|(from, to)| Action::Copy { from, to });
+            let places = self.twins(&copy.from, &copy.to, scope.names);
+            return places.map(|(from, to)| Action::Copy { from, to });
         }
-        launches.push(Launch::new(spec.launch.as_deref().unwrap_or_default(), spec, path, self)?);
-        Ok(Action::Launch(launches.len() - 1))
+        if let Some(specs) = &spec.gather {
+            let earlier = self.gather.replace(Gather::new(specs, scope.names)?);
+            ensure!(earlier.is_none(), "a program has one gather, which may list several buffers");
+            return Ok(Action::Gather);
+        }
+        if let Some(text) = &spec.op {
+            self.operations.push(Operation::new(text, path, scope)?);
+            return Ok(Action::Operation(self.operations.len() - 1));
+        }
+        let call = spec.launch.as_deref().unwrap_or_default();
+        self.launches.push(Launch::new(call, spec, path, &scope)?);
+        Ok(Action::Launch(self.launches.len() - 1))
     }
 
     /// Two buffers that can stand in for each other.
-    fn twins(&self, a: &str, b: &str) -> Result<(usize, usize)> {
+    fn twins(&mut self, a: &str, b: &str, names: &Names) -> Result<(usize, usize)> {
         ensure!(a != b, "it takes two buffers, and names {a} twice");
-        let places = (self.buffer(a)?, self.buffer(b)?);
-        let kind = |at: usize| format!("{} {:?}", self.arrays[at].element, self.arrays[at].shape);
-        let (a_kind, b_kind) = (kind(places.0), kind(places.1));
+        let places = [names.buffer(a)?, names.buffer(b)?];
+        let [a_kind, b_kind] = places.map(|at| names.arrays[at].kind());
         ensure!(a_kind == b_kind, "{a} is {a_kind} and {b} is {b_kind}, but they must be alike");
-        Ok(places)
+        self.used.extend(places);
+        Ok(places.into())
     }
 }

@@ -29,6 +29,11 @@ impl Position {
         inside.is_some() && loops.len() == self.indices.len()
     }
 
+    /// Moves back before the action that was just given.
+    pub fn retreat(&mut self) {
+        self.steps[self.indices.len()] -= 1;
+    }
+
     /// Moves past the next action and gives it, or `None` at the end. `indices` are then its own.
     pub fn advance(&mut self, program: &[Step]) -> Result<Option<Action>> {
         loop {
@@ -81,12 +86,12 @@ pub fn place(path: &str, indices: &[u64]) -> String {
     }
 }
 
-/// How many launches `steps` make, inside loops at `indices`.
+/// How many launches and operations `steps` make, inside loops at `indices`.
 pub fn count_launches(steps: &[Step], indices: &mut Vec<u64>) -> Result<u64> {
     let mut total = 0u64;
     for step in steps {
         match step {
-            Step::Action(Action::Launch(_)) => total = total.saturating_add(1),
+            Step::Action(Action::Launch(_) | Action::Operation(_)) => total = total.saturating_add(1),
             Step::Action(_) => {}
             Step::Loop { path, count, body } => {
                 let repeats = repeats(path, count, indices)?;
@@ -114,9 +119,10 @@ fn varies(steps: &[Step]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
+    use vgpu_checkpoint::Shard;
 
     use super::*;
+    use crate::run::input::Inputs;
     use crate::run::plan::Plan;
 
     #[test]
@@ -133,7 +139,8 @@ steps:
 - {repeat: 0, steps: [{launch: d(), threads: [1]}]}
 - {repeat: 2, steps: [{launch: e(), threads: [1]}]}",
         );
-        let plan = Plan::new(&program.unwrap(), Path::new("")).unwrap();
+        let (program, inputs) = (program.unwrap(), Inputs::default());
+        let plan = Plan::new(&program, &inputs, Shard::ONLY).unwrap();
         let next = |position: &mut Position| match position.advance(&plan.steps).unwrap()? {
             Action::Launch(at) => {
                 Some(format!("{}{:?}", plan.launches[at].kernel, position.indices))

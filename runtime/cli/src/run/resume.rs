@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +10,7 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use vgpu_checkpoint::{Id, Settings, parse_interval};
+use vgpu_checkpoint::{Id, Settings, Shard, parse_interval};
 use vgpu_crds::program::Program;
 use vgpu_runtime::{Buffer, CheckpointError, Checkpointer, Device, Error, Module};
 
@@ -55,7 +56,7 @@ impl Options {
         {
             base.dir = Some(output_dir.join("checkpoints"));
         }
-        let base = base.under_env()?;
+        let base = base.under_vars()?;
         let key_file = self.key_file.clone().or(base.key_file);
         ensure!(
             key_file.is_some() || spec.is_none_or(|spec| spec.secret_key_ref.is_none()),
@@ -80,9 +81,9 @@ pub struct State {
 
 pub struct Checkpoints<'a> {
     checkpointer: Checkpointer,
-    plan: &'a Plan,
+    plan: &'a Plan<'a>,
     variables: Vec<(String, Buffer)>,
-    /// Where this run starts, and the checkpoint that says so.
+    /// Where this run starts or was last saved, and the checkpoint that it starts from.
     pub start: State,
     pub resumed: Option<Id>,
 }
@@ -91,9 +92,9 @@ impl<'a> Checkpoints<'a> {
     /// `buffers` hold their first contents, and then those of the newest checkpoint.
     pub fn open(
         settings: &Settings,
-        (program, plan): (&Program, &'a Plan),
+        (program, plan): (&Program, &'a Plan<'a>),
         (device, module): (&Device, &Module),
-        buffers: &[Buffer],
+        buffers: &[Arc<Buffer>],
     ) -> Result<Self> {
         let (mut variables, identity) = match settings.dir {
             Some(_) => (module.variables()?, identity(program, plan, buffers)?),
@@ -118,7 +119,7 @@ impl<'a> Checkpoints<'a> {
         self.checkpointer.is_on()
     }
 
-    pub fn safe_point(&mut self, buffers: &[Buffer], state: &State) -> Result<()> {
+    pub fn safe_point(&mut self, buffers: &[Arc<Buffer>], state: &State) -> Result<()> {
         if self.checkpointer.is_due()? {
             let all = named(self.plan, buffers, &self.variables);
             self.checkpointer.take(&all, &serde_json::to_vec(state)?)?;
@@ -126,11 +127,12 @@ impl<'a> Checkpoints<'a> {
         Ok(())
     }
 
-    /// Saves the end, so that a failure in writing the outputs costs no steps. Signals then act at once.
-    pub fn finish(mut self, buffers: &[Buffer], state: &State) -> Result<()> {
+    /// Saves before files are written, so that a failure there costs no steps.
+    pub fn save(&mut self, buffers: &[Arc<Buffer>], state: &State) -> Result<()> {
         if *state == self.start {
             return Ok(());
         }
+        self.start = state.clone();
         let all = named(self.plan, buffers, &self.variables);
         match self.checkpointer.save(&all, &serde_json::to_vec(state)?) {
             // The outputs may yet have room.
@@ -146,10 +148,10 @@ impl<'a> Checkpoints<'a> {
 /// In order of name, which unlike the plan's order is the same in every release.
 fn named<'a>(
     plan: &'a Plan,
-    buffers: &'a [Buffer],
+    buffers: &'a [Arc<Buffer>],
     variables: &'a [(String, Buffer)],
 ) -> Vec<(&'a str, &'a Buffer)> {
-    let arrays = plan.arrays.iter().map(|array| &*array.name).zip(buffers);
+    let arrays = plan.arrays.iter().map(|array| &*array.name).zip(buffers.iter().map(|buffer| &**buffer));
     let mut all: Vec<_> = arrays.chain(variables.iter().map(|(name, at)| (&**name, at))).collect();
     all.sort_by_key(|(name, _)| *name);
     all
@@ -157,19 +159,29 @@ fn named<'a>(
 
 /// A hash of all that decides what the steps compute. Outputs and checks do not, and an input file
 /// counts by its contents, as its path differs between a terminal and a pod.
-fn identity(program: &Program, plan: &Plan, buffers: &[Buffer]) -> Result<String> {
+fn identity(program: &Program, plan: &Plan, buffers: &[Arc<Buffer>]) -> Result<String> {
     let mut specs = program.buffers.clone();
     for view in plan.arrays.iter().zip(buffers).map(View::from) {
-        if let Some(file) = specs.get_mut(&view.array.name).and_then(|spec| spec.file.as_mut()) {
+        if let Some(spec) = specs.get_mut(&view.array.name).filter(|_| view.array.is_loaded()) {
             let mut hash = Sha256::new();
             for piece in pieces(view.array.len()) {
                 hash.update(view.bytes(piece)?);
             }
-            *file = format!("{:x}", hash.finalize());
+            spec.file = Some(format!("{:x}", hash.finalize()));
         }
     }
-    let Program { params, source, steps, outputs: _, checks: _, buffers: _ } = program;
+    let Program { params, derived, source, steps, .. } = program;
     let mut all = json!({"params": params, "source": source, "buffers": specs, "steps": steps});
+    if !derived.is_empty() {
+        all["derived"] = json!(derived);
+    }
+    if !plan.labels.is_empty() {
+        let sets = plan.labels.iter().map(|(name, set)| (name, set.names().len()));
+        all["labels"] = sets.collect();
+    }
+    if plan.shard != Shard::ONLY {
+        all["shard"] = json!([plan.shard.index, plan.shard.count]);
+    }
     tidy_numbers(&mut all);
     all.sort_all_objects();
     Ok(format!("sha256:{:x}", Sha256::digest(all.to_string())))

@@ -52,7 +52,8 @@ fn a_wrong_input_is_named_with_its_cause() {
     folder.run(&program, &[]).fails(2, "buffers.a: cannot load a.npy: No such file");
     for (bytes, words) in [
         (b"1,2\n".to_vec(), "it is not a .npy file"),
-        (npy("<f8", "False", "(2,)", [0; 16]), "it holds f64, and the buffer's dtype is f32"),
+        (npy("<c8", "False", "(2,)", [0; 16]), "it holds c64, and the dtype is f32"),
+        (npy("<f8", "False", "(2,)", [0x7f; 16]), "element [0]: 1.38"),
         (npy("|O", "False", "(2,)", []), "it holds |O"),
         (npy("<f4", "False", "(2,)", [0; 7]), "it is cut short: it has 7 of 8 bytes"),
         (npy("<f4", "False", "(1, 2)", [0; 8]), "the file has shape [1, 2], not [2]"),

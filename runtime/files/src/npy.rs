@@ -1,0 +1,90 @@
+//! NumPy's .npy files, and the .npz archives of them.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use crate::data::Stored;
+use crate::{Column, Data, Element, Request, raw};
+
+/// NumPy's own limit on a header.
+const MAX_HEADER: u64 = 10_000;
+
+/// Reads up to the elements of a file of `size` bytes, and gives their offset, shape and layout.
+fn header(file: &mut dyn Read, size: u64) -> Result<(u64, Vec<usize>, Stored)> {
+    let mut start = file.take(MAX_HEADER);
+    let header =
+        NpyHeader::from_reader(&mut start).context("it is not a .npy file, as numpy.save writes")?;
+    let offset = MAX_HEADER - start.limit();
+    let DType::Plain(dtype) = header.dtype() else { bail!("it holds records, not numbers") };
+    let kind = dtype.type_char().to_str().parse()?;
+    let stored =
+        Stored::of_kind(kind, dtype.size_field() as usize, dtype.endianness() == Endianness::Big);
+    let stored = stored.with_context(|| format!("it holds {dtype}, which no buffer can"))?;
+    let shape: Vec<_> = header.shape().iter().map(|&length| length as usize).collect();
+    let (found, wanted) = (size.saturating_sub(offset), stored.unit().size_of(&shape)? as u64);
+    ensure!(found >= wanted, "it is cut short: it has {found} of {wanted} bytes of data");
+    Ok((offset, shape, Stored { column_major: header.order() == Order::Fortran, ..stored }))
+}
+
+pub(crate) fn open(path: &Path, _: &Request) -> Result<Data> {
+    let file = File::open(path)?;
+    let (offset, shape, stored) = header(&mut &file, file.metadata()?.len())?;
+    Data::new(shape, stored, raw::opener(file, offset))
+}
+
+pub(crate) fn open_in_archive(path: &Path, request: &Request) -> Result<Data> {
+    let archive = |path: &Path| {
+        let archive = ZipArchive::new(BufReader::new(File::open(path)?));
+        archive.context("it is not an .npz file, as numpy.savez writes")
+    };
+    let mut zip = archive(path)?;
+    let members = zip.file_names().map(|name| Ok(name?.into_owned()));
+    let members = members.collect::<Result<Vec<String>>>()?;
+    ensure!(!members.iter().any(|name| name.starts_with("xl/")), "it is a spreadsheet: save it as CSV");
+    let names: Vec<_> = members.iter().filter_map(|m| Some(m.strip_suffix(".npy")?.into())).collect();
+    let member = format!("{}.npy", names[request.choose(&names)?]);
+    let mut file = zip.by_name(&member)?;
+    let size = file.size();
+    let (offset, shape, stored) = header(&mut file, size).with_context(|| member.clone())?;
+    let path = path.to_owned();
+    let open = move |read: &mut dyn FnMut(&mut dyn Read) -> Result<()>| {
+        let mut zip = archive(&path)?;
+        let mut file = zip.by_name(&member)?;
+        io::copy(&mut (&mut file).take(offset), &mut io::sink())?;
+        read(&mut file)
+    };
+    Data::new(shape, stored, Box::new(open))
+}
+
+/// `dtype` is spelled as a buffer's, such as `f32`.
+pub fn write_header(dtype: &str, shape: &[u64], out: &mut dyn Write) -> Result<()> {
+    let size = Element::named(dtype).with_context(|| format!("{dtype:?} is not a dtype"))?.size();
+    let order = if size == 1 { '|' } else { '<' };
+    let dtype = DType::Plain(format!("{order}{}{size}", &dtype[..1]).parse()?);
+    WriteOptions::new_header_only().dtype(dtype).shape(shape).writer(out).write_header_only()?;
+    Ok(())
+}
+
+pub(crate) fn write(column: &Column, out: &mut dyn Write) -> Result<()> {
+    let shape: Vec<_> = column.shape.iter().map(|&length| length as u64).collect();
+    write_header(&column.element.to_string(), &shape, out)?;
+    column.copy_to(out)
+}
+
+pub(crate) fn write_archive(columns: &[Column], out: impl Write + Seek) -> Result<()> {
+    let mut zip = ZipWriter::new(out);
+    // Every member has the same date, so that equal arrays give an equal checksum.
+    let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
+    for column in columns {
+        zip.start_file(format!("{}.npy", column.name), options.large_file(true))?;
+        write(column, &mut zip)?;
+    }
+    zip.finish()?;
+    Ok(())
+}

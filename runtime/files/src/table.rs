@@ -1,0 +1,205 @@
+//! Rows of cells into arrays, for every format that has rows.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail, ensure};
+use vgpu_runtime::Number;
+
+use crate::csv::Numbers;
+use crate::data::Stored;
+use crate::raw::Scratch;
+use crate::request::{RAW_LINES, check_range, find, list, matches, quoted};
+use crate::{Contents, Data, LabelSets, Labels, Lines, Request, Select, time};
+
+/// How programs write that they have no value.
+const NO_VALUE: [&str; 7] = ["na", "n/a", "#n/a", "nan", "null", "none", "-"];
+
+#[derive(Clone, Copy)]
+pub(crate) enum Cell<'a> {
+    Empty,
+    Text(&'a str),
+    Number(Number),
+    /// Nanoseconds since 1970.
+    Time(i128),
+}
+
+/// A file's columns.
+#[derive(Default)]
+pub(crate) struct Header {
+    pub names: Vec<String>,
+    /// The shape of each column's cells, which is empty for single values.
+    pub shapes: Vec<Vec<usize>>,
+}
+
+/// The array for one request.
+struct Sink<'a> {
+    request: &'a Request,
+    /// Each column's place, and how many values are in one of its cells.
+    columns: Vec<(usize, usize)>,
+    row_shape: Vec<usize>,
+    /// The codes so far, where each may come once.
+    seen: HashSet<usize>,
+    bytes: Scratch,
+}
+
+pub(crate) struct Table<'a> {
+    names: Vec<String>,
+    sinks: Vec<Sink<'a>>,
+    labels: &'a mut LabelSets,
+    pub numbers: Numbers,
+    pub notes: Vec<String>,
+    pub rows: usize,
+    max_rows: u64,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(
+        header: Header,
+        requests: &'a [Request],
+        labels: &'a mut LabelSets,
+        limit: u64,
+    ) -> Result<Self> {
+        let (mut sinks, mut notes, mut row_size) = (Vec::new(), Vec::new(), 0u64);
+        for request in requests {
+            let places = places(&header.names, request, labels, &mut notes)?;
+            let row_shape = match (&request.select, &places[..]) {
+                (Select::Column(_), &[only]) => header.shapes[only].clone(),
+                (Select::Whole, &[only]) if request.labels.is_none() => header.shapes[only].clone(),
+                _ => match places.iter().find(|&&at| !header.shapes[at].is_empty()) {
+                    Some(&at) => bail!("column {} holds lists: load it alone", header.names[at]),
+                    None => vec![places.len()],
+                },
+            };
+            row_size = row_size.saturating_add(request.element.size_of(&row_shape)? as u64);
+            let columns = places.iter().map(|&at| (at, header.shapes[at].iter().product())).collect();
+            sinks.push(Sink { request, columns, row_shape, seen: HashSet::new(), bytes: Scratch::new() });
+        }
+        let (numbers, max_rows) = (Numbers::default(), limit / row_size.max(1));
+        Ok(Self { names: header.names, sinks, labels, numbers, notes, rows: 0, max_rows })
+    }
+
+    /// The columns that are read, each with whether it holds numbers.
+    pub fn columns(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.sinks.iter().flat_map(|sink| {
+            let is_text = sink.request.labels.is_some() && !sink.request.takes_labels_from_headers();
+            sink.columns.iter().map(move |&(at, _)| (at, !is_text))
+        })
+    }
+
+    pub fn check_room(&self, more_rows: usize) -> Result<()> {
+        let most = self.max_rows;
+        ensure!(
+            self.rows.saturating_add(more_rows) as u64 <= most,
+            "it has more than the {most} rows that fit the device's memory"
+        );
+        Ok(())
+    }
+
+    /// Adds a row. `cell` is given a column, and the place of a value within that column's cell.
+    pub fn push<'c>(&mut self, cell: impl Fn(usize, usize) -> Result<Cell<'c>>) -> Result<()> {
+        self.check_room(1)?;
+        for Sink { request, columns, seen, bytes, .. } in &mut self.sinks {
+            let set = request.labels.as_ref().filter(|_| !request.takes_labels_from_headers());
+            let mut labels = set.and_then(|name| self.labels.get_mut(name));
+            for &(column, values) in columns.iter() {
+                for at in 0..values {
+                    cell(column, at)
+                        .and_then(|cell| value(cell, request, labels.as_deref_mut(), seen, &mut self.numbers))
+                        .and_then(|number| request.element.push(number, &mut bytes.pending))
+                        .with_context(|| format!("column {}", self.names[column]))?;
+                }
+            }
+            bytes.spill()?;
+        }
+        self.rows += 1;
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Contents> {
+        let arrays = self.sinks.into_iter().map(|sink| {
+            let shape = [&[self.rows], &sink.row_shape[..]].concat();
+            Data::new(shape, Stored::plain(sink.request.element), sink.bytes.into_opener())
+        });
+        Ok(Contents { arrays: arrays.collect::<Result<_>>()?, notes: self.notes, lines: Lines::default() })
+    }
+}
+
+/// The columns for a request, in the order of its array.
+fn places(
+    names: &[String],
+    request: &Request,
+    labels: &mut LabelSets,
+    notes: &mut Vec<String>,
+) -> Result<Vec<usize>> {
+    let left_out: Vec<_> = match &request.select {
+        Select::Column(_) | Select::Columns(_) => {
+            return request.names().iter().map(|name| find(name, names, "column")).collect();
+        }
+        Select::Lines => bail!(RAW_LINES),
+        Select::Whole => Vec::new(),
+        Select::Except(unwanted) => unwanted.iter().flat_map(|name| matches(name, names)).collect(),
+    };
+    let mut places: Vec<_> = (0..names.len()).filter(|at| !left_out.contains(at)).collect();
+    // That is how pandas saves its index.
+    if names.len() > 1 && names[0].is_empty() {
+        notes.push("the first column has no header, and is left out".into());
+        places.remove(0);
+    }
+    if let Some(at) = places.iter().find(|&&at| names[at].is_empty()) {
+        bail!("column {} has no header", at + 1);
+    }
+    ensure!(!places.is_empty(), "it has no column of data, only {}", list(names));
+    let Some(set) = request.labels.as_ref().and_then(|name| labels.get_mut(name)) else {
+        return Ok(places);
+    };
+    if set.names().is_empty() {
+        *set = Labels::exactly(places.iter().map(|&at| names[at].clone())).context("a header")?;
+        return Ok(places);
+    }
+    let mut lined_up = vec![None; set.names().len()];
+    for at in places {
+        if let Some(code) = set.find(&names[at]) {
+            ensure!(lined_up[code].replace(at).is_none(), "it has more than one column {}", names[at]);
+        }
+    }
+    let lined_up = lined_up.iter().zip(set.names());
+    lined_up.map(|(at, name)| at.with_context(|| format!("it has no column {name}"))).collect()
+}
+
+fn value(
+    cell: Cell,
+    request: &Request,
+    labels: Option<&mut Labels>,
+    seen: &mut HashSet<usize>,
+    numbers: &mut Numbers,
+) -> Result<Number> {
+    let missing = |what: &str| {
+        request.missing.with_context(|| format!("{what}, and its buffer has no `missing` value"))
+    };
+    let count = |nanoseconds| {
+        let unit = request.time.context("it holds times: give its buffer a `time` unit")?;
+        anyhow::Ok(unit.count(nanoseconds, !request.element.scalar.is_float()))
+    };
+    let mut code = |name: &str, labels: &mut Labels| {
+        let code = labels.code(name, !request.known)?;
+        ensure!(!request.unique || seen.insert(code), "{} comes twice", quoted(name));
+        Ok(Number::Int(code as i128))
+    };
+    let number = match (cell, labels) {
+        (Cell::Empty | Cell::Text(""), _) => return missing("the cell is empty"),
+        (Cell::Text(text), Some(labels)) => code(text, labels)?,
+        (Cell::Number(name), Some(labels)) => code(&name.to_string(), labels)?,
+        (Cell::Number(number), None) => number,
+        (Cell::Time(nanoseconds), _) => count(nanoseconds)?,
+        (Cell::Text(text), None) => match numbers.parse(text)? {
+            Some(number) => number,
+            None if NO_VALUE.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+                return missing(&format!("{text} is no value"));
+            }
+            None if request.time.is_some() => count(time::parse(text)?)?,
+            None => bail!("{} is not a number", quoted(text)),
+        },
+    };
+    check_range(request.range, number)?;
+    Ok(number)
+}
