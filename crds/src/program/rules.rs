@@ -145,7 +145,8 @@ pub(super) fn program() -> Value {
         });
         all.push(none(&plain(&missing), &format!("steps: %s {UNDEFINED}")));
     }
-    let output = format!("(!has(item.buffer) || {} ? [] : [item.buffer])", is_buffer("item.buffer"));
+    let output =
+        format!("(!has(item.buffer) || {} ? [] : [item.buffer])", is_buffer("item.buffer"));
     all.push(none(&first("self.outputs", "item", &output), &format!("outputs: %s {NOT_A_BUFFER}")));
     let check = undefined("item.expect", 0);
     let missing = plain(&first("self.checks", "item", &check));

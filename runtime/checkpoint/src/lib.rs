@@ -12,9 +12,9 @@ mod parallel;
 mod policy;
 mod read;
 mod settings;
+mod shard;
 mod status;
 mod stripe;
-mod shard;
 mod write;
 
 pub use cipher::Key;

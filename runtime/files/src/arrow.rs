@@ -65,7 +65,8 @@ pub(crate) fn read(
     for batch in batches {
         let batch = batch.context("it is damaged")?;
         table.check_room(batch.num_rows())?;
-        let mut columns: Vec<Cells> = widths.iter().map(|_| Box::new(|_| Cell::Empty) as _).collect();
+        let mut columns: Vec<Cells> =
+            widths.iter().map(|_| Box::new(|_| Cell::Empty) as _).collect();
         for (at, _) in table.columns() {
             let name = schema.field(at).name();
             columns[at] = cells(batch.column(at)).with_context(|| format!("column {name}"))?;
@@ -97,7 +98,10 @@ fn cell_shape(field: &Field) -> Result<Vec<usize>> {
         let text = field.metadata().get(EXTENSION_METADATA).context("a tensor has no shape")?;
         let tensor: Value = serde_json::from_str(text)?;
         let order: Option<Vec<usize>> = serde_json::from_value(tensor["permutation"].clone())?;
-        ensure!(order.is_none_or(|axes| axes.is_sorted()), "its tensors are not in row-major order");
+        ensure!(
+            order.is_none_or(|axes| axes.is_sorted()),
+            "its tensors are not in row-major order"
+        );
         shape = serde_json::from_value(tensor["shape"].clone())?;
         let size = shape.iter().try_fold(1, |size: usize, &axis| size.checked_mul(axis));
         ensure!(size == Some(length), "its tensors' shape does not match their size");
@@ -128,7 +132,8 @@ fn cells(array: &dyn Array) -> Result<Cells<'_>> {
             Cell::Number(half::f16::from_bits(bits.as_f64() as u16).to_f64().into())
         }),
         DataType::Decimal128(_, scale) => {
-            let (array, scale) = (array.as_primitive::<arrow_array::types::Decimal128Type>(), *scale);
+            let (array, scale) =
+                (array.as_primitive::<arrow_array::types::Decimal128Type>(), *scale);
             Box::new(move |at| match scale {
                 0 => Cell::Number(Number::Int(array.value(at))),
                 _ => Cell::Number((array.value(at) as f64 / 10f64.powi(scale.into())).into()),
@@ -202,9 +207,11 @@ fn arrays(column: &Column, rows: &Range<usize>) -> Result<Vec<(Field, ArrayRef)>
     if column.shape.len() > 1 && column.headers.is_none() && column.show == Show::Number {
         let values = array(&bytes, column)?;
         let item = Arc::new(field("item", &values));
-        let lists: ArrayRef = Arc::new(FixedSizeListArray::try_new(item, width as i32, values, None)?);
+        let lists: ArrayRef =
+            Arc::new(FixedSizeListArray::try_new(item, width as i32, values, None)?);
         let shape = json!({"shape": column.shape[1..]}).to_string();
-        let tensor = [(EXTENSION.to_owned(), TENSOR.to_owned()), (EXTENSION_METADATA.into(), shape)];
+        let tensor =
+            [(EXTENSION.to_owned(), TENSOR.to_owned()), (EXTENSION_METADATA.into(), shape)];
         return Ok(vec![(field(&column.name, &lists).with_metadata(HashMap::from(tensor)), lists)]);
     }
     let one = |(at, name): (usize, &String)| {
@@ -235,7 +242,8 @@ fn array(bytes: &[u8], column: &Column) -> Result<ArrayRef> {
             Arc::new(times.with_timezone("+00:00"))
         }
         Show::Number | Show::Hex => {
-            let (_, kind) = NUMBERS.into_iter().find(|(known, _)| *known == scalar).expect("all are");
+            let (_, kind) =
+                NUMBERS.into_iter().find(|(known, _)| *known == scalar).expect("all are");
             let data = ArrayData::builder(kind).len(bytes.len() / scalar.size());
             make_array(data.add_buffer(Buffer::from_slice_ref(bytes)).build()?)
         }

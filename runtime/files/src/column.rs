@@ -48,7 +48,9 @@ impl Show<'_> {
             }
             (Self::Time(unit), _) => text.push_str(&unit.show(number)?),
             // The fewest digits that give the same f32.
-            (_, Number::Float(value)) if scalar == Scalar::F32 => write!(text, "{:?}", value as f32)?,
+            (_, Number::Float(value)) if scalar == Scalar::F32 => {
+                write!(text, "{:?}", value as f32)?
+            }
             _ => write!(text, "{number}")?,
         }
         Ok(())
@@ -135,7 +137,10 @@ pub(crate) fn check_names(columns: &[Column]) -> Result<()> {
 }
 
 /// The rows of a table, about `cells` values at a time.
-pub(crate) fn batches(columns: &[Column], cells: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+pub(crate) fn batches(
+    columns: &[Column],
+    cells: usize,
+) -> impl Iterator<Item = Range<usize>> + use<> {
     let step = cells.div_ceil(columns.iter().map(Column::width).sum());
     let rows = columns[0].rows();
     (0..rows).step_by(step).map(move |start| start..rows.min(start + step))

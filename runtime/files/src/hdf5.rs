@@ -32,7 +32,8 @@ pub(crate) fn open(path: &Path, request: &Request) -> Result<Data> {
     };
     let datatype = dataset.datatype()?;
     let kind = dataset.dtype()?;
-    let stored = stored(&datatype).with_context(|| format!("it holds {kind}, which no buffer can"))?;
+    let stored =
+        stored(&datatype).with_context(|| format!("it holds {kind}, which no buffer can"))?;
     let shape = dataset.shape()?;
     let lengths: Vec<_> = shape.iter().map(|&length| length as usize).collect();
     let size = stored.unit().size_of(&lengths)? as u64;
@@ -147,7 +148,11 @@ pub(crate) fn write(columns: &[Column], path: &Path) -> Result<()> {
         let mut bytes = Vec::new();
         column.copy_to(&mut bytes)?;
         let dataset = builder.create_dataset(&column.name);
-        dataset.with_shape(&shape).with_raw_data(datatype(column.element)?, bytes, shape.iter().product());
+        dataset.with_shape(&shape).with_raw_data(
+            datatype(column.element)?,
+            bytes,
+            shape.iter().product(),
+        );
     }
     Ok(builder.finish_to(io::BufWriter::new(std::fs::File::create(path)?))?)
 }

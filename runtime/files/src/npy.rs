@@ -18,8 +18,8 @@ const MAX_HEADER: u64 = 10_000;
 /// Reads up to the elements of a file of `size` bytes, and gives their offset, shape and layout.
 fn header(file: &mut dyn Read, size: u64) -> Result<(u64, Vec<usize>, Stored)> {
     let mut start = file.take(MAX_HEADER);
-    let header =
-        NpyHeader::from_reader(&mut start).context("it is not a .npy file, as numpy.save writes")?;
+    let header = NpyHeader::from_reader(&mut start)
+        .context("it is not a .npy file, as numpy.save writes")?;
     let offset = MAX_HEADER - start.limit();
     let DType::Plain(dtype) = header.dtype() else { bail!("it holds records, not numbers") };
     let kind = dtype.type_char().to_str().parse()?;
@@ -46,8 +46,12 @@ pub(crate) fn open_in_archive(path: &Path, request: &Request) -> Result<Data> {
     let mut zip = archive(path)?;
     let members = zip.file_names().map(|name| Ok(name?.into_owned()));
     let members = members.collect::<Result<Vec<String>>>()?;
-    ensure!(!members.iter().any(|name| name.starts_with("xl/")), "it is a spreadsheet: save it as CSV");
-    let names: Vec<_> = members.iter().filter_map(|m| Some(m.strip_suffix(".npy")?.into())).collect();
+    ensure!(
+        !members.iter().any(|name| name.starts_with("xl/")),
+        "it is a spreadsheet: save it as CSV"
+    );
+    let names: Vec<_> =
+        members.iter().filter_map(|m| Some(m.strip_suffix(".npy")?.into())).collect();
     let member = format!("{}.npy", names[request.choose(&names)?]);
     let mut file = zip.by_name(&member)?;
     let size = file.size();

@@ -71,8 +71,15 @@ impl<'a> Table<'a> {
                 },
             };
             row_size = row_size.saturating_add(request.element.size_of(&row_shape)? as u64);
-            let columns = places.iter().map(|&at| (at, header.shapes[at].iter().product())).collect();
-            sinks.push(Sink { request, columns, row_shape, seen: HashSet::new(), bytes: Scratch::new() });
+            let columns =
+                places.iter().map(|&at| (at, header.shapes[at].iter().product())).collect();
+            sinks.push(Sink {
+                request,
+                columns,
+                row_shape,
+                seen: HashSet::new(),
+                bytes: Scratch::new(),
+            });
         }
         let (numbers, max_rows) = (Numbers::default(), limit / row_size.max(1));
         Ok(Self { names: header.names, sinks, labels, numbers, notes, rows: 0, max_rows })
@@ -81,7 +88,8 @@ impl<'a> Table<'a> {
     /// The columns that are read, each with whether it holds numbers.
     pub fn columns(&self) -> impl Iterator<Item = (usize, bool)> {
         self.sinks.iter().flat_map(|sink| {
-            let is_text = sink.request.labels.is_some() && !sink.request.takes_labels_from_headers();
+            let is_text =
+                sink.request.labels.is_some() && !sink.request.takes_labels_from_headers();
             sink.columns.iter().map(move |&(at, _)| (at, !is_text))
         })
     }
@@ -104,7 +112,9 @@ impl<'a> Table<'a> {
             for &(column, values) in columns.iter() {
                 for at in 0..values {
                     cell(column, at)
-                        .and_then(|cell| value(cell, request, labels.as_deref_mut(), seen, &mut self.numbers))
+                        .and_then(|cell| {
+                            value(cell, request, labels.as_deref_mut(), seen, &mut self.numbers)
+                        })
                         .and_then(|number| request.element.push(number, &mut bytes.pending))
                         .with_context(|| format!("column {}", self.names[column]))?;
                 }
@@ -120,7 +130,11 @@ impl<'a> Table<'a> {
             let shape = [&[self.rows], &sink.row_shape[..]].concat();
             Data::new(shape, Stored::plain(sink.request.element), sink.bytes.into_opener())
         });
-        Ok(Contents { arrays: arrays.collect::<Result<_>>()?, notes: self.notes, lines: Lines::default() })
+        Ok(Contents {
+            arrays: arrays.collect::<Result<_>>()?,
+            notes: self.notes,
+            lines: Lines::default(),
+        })
     }
 }
 
@@ -159,7 +173,11 @@ fn places(
     let mut lined_up = vec![None; set.names().len()];
     for at in places {
         if let Some(code) = set.find(&names[at]) {
-            ensure!(lined_up[code].replace(at).is_none(), "it has more than one column {}", names[at]);
+            ensure!(
+                lined_up[code].replace(at).is_none(),
+                "it has more than one column {}",
+                names[at]
+            );
         }
     }
     let lined_up = lined_up.iter().zip(set.names());

@@ -18,8 +18,16 @@ pub enum Unit {
 
 /// Besides ISO 8601. Each leaves no doubt which number is the day.
 const DATES: [&str; 10] = [
-    "%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y",
-    "%B %d, %Y", "%b %d %Y",
+    "%Y/%m/%d",
+    "%Y-%m-%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%b %d %Y",
 ];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
 
@@ -80,7 +88,8 @@ pub(crate) fn parse(text: &str) -> Result<i128> {
 }
 
 fn civil(text: &str) -> Option<DateTime> {
-    let clock_at = text.find(':').map(|colon| text[..colon].rfind([' ', 'T']).map_or(0, |at| at + 1));
+    let clock_at =
+        text.find(':').map(|colon| text[..colon].rfind([' ', 'T']).map_or(0, |at| at + 1));
     let (date, clock) = text.split_at(clock_at.unwrap_or(text.len()));
     let date = match date.trim_end_matches([' ', 'T', ',']) {
         "" => Date::constant(1970, 1, 1),

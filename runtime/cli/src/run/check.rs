@@ -156,7 +156,10 @@ fn reduce(reduction: Reduction, expr: &Expr, views: &[View]) -> Result<Number> {
 pub fn scalar(text: &str, names: &Names) -> Result<Expr> {
     let expr = expr::parse(text, names)?;
     let shape = shape(&expr, &|buffer| &names.arrays[buffer].reals)?;
-    ensure!(shape.iter().all(|&length| length == 1), "it has shape {shape:?}, and must be one number");
+    ensure!(
+        shape.iter().all(|&length| length == 1),
+        "it has shape {shape:?}, and must be one number"
+    );
     Ok(expr)
 }
 

@@ -93,13 +93,18 @@ impl Generated {
 }}; }}"
         )?;
         if is_read {
-            writeln!(self.before, "namespace formula {{ static constexpr Of_{name} {name}{{}}; }}")?;
+            writeln!(
+                self.before,
+                "namespace formula {{ static constexpr Of_{name} {name}{{}}; }}"
+            )?;
         }
 
         let is_own = |word: &&str| *word == "index" || AXES[..shape.len().min(4)].contains(word);
         let words: BTreeSet<_> = expr::words(text).filter(|word| !is_own(word)).collect();
         let constants: String = (words.into_iter())
-            .filter_map(|word| Some(constant(word, *plan.numbers.get(word)?, array.element.scalar.is_float())))
+            .filter_map(|word| {
+                Some(constant(word, *plan.numbers.get(word)?, array.element.scalar.is_float()))
+            })
             .collect();
         write!(
             self.after,
@@ -137,7 +142,11 @@ pub fn generate(
             let run = || {
                 let blocks = array.len().div_ceil(BLOCK).try_into()?;
                 let config = LaunchConfig::new([blocks, 1, 1], [BLOCK as u32, 1, 1]);
-                stream.launch(&module.kernel(&kernel_name(array))?, config, &[Arg::Buffer(buffer)])?;
+                stream.launch(
+                    &module.kernel(&kernel_name(array))?,
+                    config,
+                    &[Arg::Buffer(buffer)],
+                )?;
                 anyhow::Ok(stream.synchronize()?)
             };
             run().with_context(|| format!("buffers.{}.formula", array.name))?;

@@ -57,7 +57,8 @@ impl Gather {
             let (part, whole) = (&names.arrays[from], &names.arrays[to]);
             let skipped = usize::from(spec.by.is_none());
             ensure!(
-                part.element == whole.element && part.shape.get(skipped..) == whole.shape.get(skipped..),
+                part.element == whole.element
+                    && part.shape.get(skipped..) == whole.shape.get(skipped..),
                 "{} is {} and {} is {}, but they must be alike{}",
                 part.name,
                 part.kind(),
@@ -121,7 +122,12 @@ impl Gather {
     }
 
     /// A part is the identity, and then each buffer after its count of elements.
-    fn leave_part(&self, meeting: &Meeting, arrays: &[Array], buffers: &[Arc<Buffer>]) -> Result<()> {
+    fn leave_part(
+        &self,
+        meeting: &Meeting,
+        arrays: &[Array],
+        buffers: &[Arc<Buffer>],
+    ) -> Result<()> {
         fs::create_dir_all(&meeting.dir)?;
         output::write_whole(&meeting.part(meeting.shard.index), |out| {
             out.write_all(&meeting.identity)?;
@@ -164,7 +170,8 @@ impl Gather {
                 part.read_exact(&mut bytes)?;
                 if let Some(by) = entry.by.filter(|_| index > 0) {
                     let so_far = View::from((array, buffer)).bytes(piece.clone())?;
-                    bytes = combine(by, array, &so_far, &bytes).with_context(|| array.name.clone())?;
+                    bytes =
+                        combine(by, array, &so_far, &bytes).with_context(|| array.name.clone())?;
                 }
                 buffer.write((start + piece.start) * size, &bytes)?;
             }
@@ -188,7 +195,12 @@ fn combine(by: Binary, array: &Array, a: &[u8], b: &[u8]) -> Result<Vec<u8>> {
 }
 
 impl Meeting {
-    pub fn new(output_dir: &Path, program: &Program, inputs: &[InputRecord], shard: Shard) -> Result<Self> {
+    pub fn new(
+        output_dir: &Path,
+        program: &Program,
+        inputs: &[InputRecord],
+        shard: Shard,
+    ) -> Result<Self> {
         let identity: [u8; 32] =
             Sha256::digest(serde_json::to_vec(&(program, inputs, shard.count))?).into();
         let run = env::var_os(RUN_VAR).filter(|run| !run.is_empty());
@@ -213,7 +225,9 @@ impl Meeting {
         let path = self.dir.join(CLAIM);
         let draft = output::drafted(&path, |mut draft| Ok(write!(draft, "{}", self.shard.index)?))?;
         match draft.persist_noclobber(&path) {
-            Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error.into()),
+            Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => {
+                Err(failed.error.into())
+            }
             _ => self.is_mine(),
         }
     }

@@ -87,7 +87,8 @@ impl Inputs {
         });
         for source in &mut inputs.sources {
             let (names, requests): (Vec<_>, Vec<_>) = source.requests.iter().cloned().unzip();
-            let found = vgpu_files::read(&source.path, &source.options, &requests, &mut inputs.labels);
+            let found =
+                vgpu_files::read(&source.path, &source.options, &requests, &mut inputs.labels);
             let section = if source.is_input { "inputs" } else { "buffers" };
             let place = format!("{section}.{}: cannot load {}", source.name, source.origin());
             let found = found.context(place).because(Reason::InputError)?;
@@ -102,14 +103,17 @@ impl Inputs {
                     || spec.formula.is_some()
                     || !source.is_input && options.replacement(&name).is_some();
                 let is_raw = source.options.format == Some(Format::Raw);
-                inputs.loaded.insert(name, Loaded { data, origin: source.origin(), is_raw, replaces });
+                inputs
+                    .loaded
+                    .insert(name, Loaded { data, origin: source.origin(), is_raw, replaces });
             }
         }
         Ok(inputs)
     }
 
     fn find(program: &Program, options: &Options, dir: &Path, limit: u64) -> Result<Self> {
-        let mut inputs = Self { declared: program.inputs.keys().cloned().collect(), ..Self::default() };
+        let mut inputs =
+            Self { declared: program.inputs.keys().cloned().collect(), ..Self::default() };
         for (name, _) in &options.replacements {
             let all: Vec<_> = program.inputs.keys().chain(program.buffers.keys()).collect();
             ensure!(all.contains(&name), "--input {name}: the inputs and buffers are {all:?}");
@@ -147,7 +151,9 @@ impl Inputs {
             Some(name) if own_file.is_none() => (&**name, true, options.replacement(name)),
             _ => (buffer, false, own_file),
         };
-        if let Some(source) = self.sources.iter_mut().find(|s| is_input && s.is_input && s.name == name) {
+        if let Some(source) =
+            self.sources.iter_mut().find(|s| is_input && s.is_input && s.name == name)
+        {
             source.requests.push((buffer.into(), request));
             return Ok(());
         }
@@ -171,9 +177,18 @@ impl Inputs {
             decimal: is_comma.map(|is| if is { Decimal::Comma } else { Decimal::Point }),
             header: options.csv_header.or(input.header.filter(|_| as_declared)),
         };
-        let (options, requests) = (ReadOptions { format, csv, limit }, vec![(buffer.into(), request)]);
+        let (options, requests) =
+            (ReadOptions { format, csv, limit }, vec![(buffer.into(), request)]);
         let lines = Lines::default();
-        self.sources.push(Source { name: name.into(), is_input, path, text, options, requests, lines });
+        self.sources.push(Source {
+            name: name.into(),
+            is_input,
+            path,
+            text,
+            options,
+            requests,
+            lines,
+        });
         Ok(())
     }
 
@@ -222,7 +237,11 @@ impl Source {
 
 impl Loaded {
     /// The buffer's shape. `declared` is left unevaluated where the data [`Self::replaces`] it.
-    pub fn shape(&self, spec: &program::Buffer, declared: Option<Vec<usize>>) -> Result<Vec<usize>> {
+    pub fn shape(
+        &self,
+        spec: &program::Buffer,
+        declared: Option<Vec<usize>>,
+    ) -> Result<Vec<usize>> {
         let (origin, len) = (&self.origin, self.data.shape.iter().product());
         let mut found = if spec.flat == Some(true) { vec![len] } else { self.data.shape.clone() };
         if let Some(shape) = declared {
@@ -279,7 +298,10 @@ fn request(spec: &program::Buffer, labels: &LabelSets) -> Result<Request> {
 }
 
 pub fn labels_named<'a>(labels: &'a LabelSets, name: &str) -> Result<&'a [String]> {
-    Ok(labels.get(name).with_context(|| format!("{name} is not one of the sets of labels"))?.names())
+    Ok(labels
+        .get(name)
+        .with_context(|| format!("{name} is not one of the sets of labels"))?
+        .names())
 }
 
 pub fn format(format: program::Format) -> Format {

@@ -132,7 +132,17 @@ fn run(options: &Options, report: &mut Report) -> Result<(), Failure> {
     report.device = Some(device.properties().name.clone());
     let has_all = shards.len() == shards[0].count as usize;
     let (file, program, inputs) = (&options.file, &program, &inputs);
-    let job = Job { name, manifest: &manifest, file, program, inputs, output_dir, settings, device, has_all };
+    let job = Job {
+        name,
+        manifest: &manifest,
+        file,
+        program,
+        inputs,
+        output_dir,
+        settings,
+        device,
+        has_all,
+    };
     job.run(&first, report)?;
     shards[1..].iter().try_for_each(|&shard| job.run(&Plan::new(program, inputs, shard)?, report))
 }

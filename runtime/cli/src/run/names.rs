@@ -75,15 +75,19 @@ impl<'a> Names<'a> {
             }
         }
         let labels = inputs.labels.clone();
-        let mut names = Self { program, inputs, shard, numbers, arrays: Vec::new(), labels, pending };
+        let mut names =
+            Self { program, inputs, shard, numbers, arrays: Vec::new(), labels, pending };
         for spec in &program.checks {
             let settled = expr::words(&spec.expect).try_for_each(|word| names.settle(word, &[]));
-            let check = settled.ok().and_then(|()| Check::new(spec, &names, (&names.arrays, inputs)).ok());
-            let verdict = check.filter(|check| check.buffers().next().is_none()).map(|c| c.judge(&[]));
+            let check =
+                settled.ok().and_then(|()| Check::new(spec, &names, (&names.arrays, inputs)).ok());
+            let verdict =
+                check.filter(|check| check.buffers().next().is_none()).map(|c| c.judge(&[]));
             if let Some(Ok(verdict)) = verdict
                 && !verdict.holds
             {
-                return Err(anyhow!("a check failed: {}", verdict.account)).because(Reason::CheckFailed);
+                return Err(anyhow!("a check failed: {}", verdict.account))
+                    .because(Reason::CheckFailed);
             }
         }
         while let Some(name) = names.pending.first().copied() {
@@ -146,17 +150,20 @@ impl<'a> Names<'a> {
         let (place, loaded) = (|| format!("buffers.{name}"), self.inputs.loaded(name));
         let counts = spec.shape.as_ref().filter(|_| loaded.is_none_or(|data| !data.replaces));
         counts.into_iter().flatten().try_for_each(|count| self.settle_within(count, path))?;
-        let shape = counts.map(|all| all.iter().map(|count| self.length("shape", count)).collect::<Result<_>>());
+        let shape = counts
+            .map(|all| all.iter().map(|count| self.length("shape", count)).collect::<Result<_>>());
         let shape = shape.transpose().with_context(place).because(Reason::InvalidJob)?;
         let reason = if loaded.is_some() { Reason::InputError } else { Reason::InvalidJob };
-        self.arrays.push(Array::new(name, spec, shape, loaded).with_context(place).because(reason)?);
+        self.arrays
+            .push(Array::new(name, spec, shape, loaded).with_context(place).because(reason)?);
         Ok(())
     }
 
     /// Fills a set whose buffer has no table to take names from.
     fn make_up_labels(&mut self, set: &str, path: &[&str]) -> Result<(), Failure> {
         let program = self.program;
-        for (name, spec) in program.buffers.iter().filter(|(_, s)| s.labels.as_deref() == Some(set)) {
+        for (name, spec) in program.buffers.iter().filter(|(_, s)| s.labels.as_deref() == Some(set))
+        {
             let place = || format!("buffers.{name}");
             let count = match &spec.sample_labels {
                 Some(count) if self.inputs.loaded(name).is_none() => {

@@ -29,7 +29,8 @@ pub struct Operation {
 
 impl Operation {
     pub fn new(text: &str, path: &str, scope: InLoops) -> Result<Self> {
-        let Assignment { targets, function, args } = assignment::parse(text, &scope).context("op")?;
+        let Assignment { targets, function, args } =
+            assignment::parse(text, &scope).context("op")?;
         let row = ops::Operation::find(function)?;
         let (mut inputs, mut options) = (Vec::new(), Vec::<(String, _)>::new());
         for (position, (name, argument)) in args.into_iter().enumerate() {
@@ -40,9 +41,17 @@ impl Operation {
                     continue;
                 }
                 // As in `multiply(a, 2)` and `einsum('ij->j', a)`.
-                (None, Argument::Expr(_)) if row.options.contains(&"left") => ["left", "right"][position.min(1)],
-                (None, Argument::Text(_)) if position == 0 && !row.options.is_empty() => row.options[0],
-                _ => bail!("argument {} is no buffer, so it needs a name: {function} has {:?}", position + 1, row.options),
+                (None, Argument::Expr(_)) if row.options.contains(&"left") => {
+                    ["left", "right"][position.min(1)]
+                }
+                (None, Argument::Text(_)) if position == 0 && !row.options.is_empty() => {
+                    row.options[0]
+                }
+                _ => bail!(
+                    "argument {} is no buffer, so it needs a name: {function} has {:?}",
+                    position + 1,
+                    row.options
+                ),
             };
             ensure!(options.iter().all(|(given, _)| given != name), "{name} is given twice");
             options.push((name.into(), argument));
@@ -50,7 +59,10 @@ impl Operation {
         let target = |name: &&str| (*name != "_").then(|| scope.names.buffer(name)).transpose();
         let targets: Vec<_> = targets.iter().map(target).collect::<Result<_>>()?;
         for (at, target) in targets.iter().enumerate() {
-            ensure!(target.is_none() || !targets[..at].contains(target), "two results go to one buffer");
+            ensure!(
+                target.is_none() || !targets[..at].contains(target),
+                "two results go to one buffer"
+            );
         }
         let operation = Self { path: path.into(), row, inputs, options, targets };
         row.check(operation.inputs.len(), &operation.options(&vec![0; scope.indices.len()])?)?;
@@ -97,7 +109,8 @@ impl Operation {
         let view = |at: usize, shape: &[usize]| {
             ops::Array::new(buffers[at].clone(), 0, Layout::contiguous(dtype(&arrays[at]), shape)?)
         };
-        let results = self.call(queue, &|at| view(at, &arrays[at].shape), &self.options(indices)?)?;
+        let results =
+            self.call(queue, &|at| view(at, &arrays[at].shape), &self.options(indices)?)?;
         self.fit(&results, arrays)?;
         for (result, target) in results.iter().zip(&self.targets) {
             if let Some(at) = *target {
@@ -117,19 +130,27 @@ impl Operation {
             true => array(at)?.matrix_transpose(),
             false => array(at),
         };
-        self.row.call(queue, &self.inputs.iter().map(input).collect::<ops::Result<Vec<_>>>()?, options)
+        self.row.call(
+            queue,
+            &self.inputs.iter().map(input).collect::<ops::Result<Vec<_>>>()?,
+            options,
+        )
     }
 
     /// Whether the targets can take the results. Axes of length 1 and precision may differ.
     fn fit(&self, results: &[ops::Array], arrays: &[Array]) -> Result<()> {
         let (name, given, taken) = (self.row.name, results.len(), self.targets.len());
-        ensure!(given == taken, "{name} gives {given} results, not {taken}: `_` takes one that is not wanted");
+        ensure!(
+            given == taken,
+            "{name} gives {given} results, not {taken}: `_` takes one that is not wanted"
+        );
         let rank = |dtype: DType| u8::from(dtype.real().is_float()) + u8::from(dtype.is_complex());
         let long = |shape: &[usize]| shape.iter().copied().filter(|&n| n != 1).collect::<Vec<_>>();
         for (result, target) in results.iter().zip(&self.targets) {
             let Some(array) = target.map(|at| &arrays[at]) else { continue };
             ensure!(
-                long(&result.shape) == long(&array.shape) && rank(result.dtype) <= rank(dtype(array)),
+                long(&result.shape) == long(&array.shape)
+                    && rank(result.dtype) <= rank(dtype(array)),
                 "{name} gives {} {:?}, and {} is {}",
                 result.dtype,
                 &result.shape[..],

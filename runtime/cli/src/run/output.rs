@@ -79,7 +79,8 @@ impl Output {
         let only = program::Column { buffer: spec.buffer.clone(), ..Default::default() };
         let mut columns = Vec::new();
         for column in spec.columns.clone().unwrap_or(vec![only]) {
-            columns.push((column.buffer.as_ref().map(|name| names.buffer(name)).transpose()?, column));
+            columns
+                .push((column.buffer.as_ref().map(|name| names.buffer(name)).transpose()?, column));
         }
         let rows = match &spec.rows {
             Some(Count::Number(count)) => Some(Expr::Number((*count).into())),
@@ -90,14 +91,16 @@ impl Output {
             Some(format) => Kind::Data(format),
             None => {
                 ensure!(rows.is_none(), "a picture takes no rows");
-                let buffer = names.buffer(spec.buffer.as_ref().context("a picture is of one buffer")?)?;
+                let buffer =
+                    names.buffer(spec.buffer.as_ref().context("a picture is of one buffer")?)?;
                 Kind::Picture(Picture::new(&names.arrays[buffer], spec.colormap, spec.range)?)
             }
         };
         let output = Self { file: spec.file.clone(), kind, columns, rows };
         if let Kind::Data(format) = output.kind {
             let rows = output.rows.as_ref().map(|_| 0);
-            let columns = output.columns(format, &|at| &names.arrays[at], &[], &names.labels, rows)?;
+            let columns =
+                output.columns(format, &|at| &names.arrays[at], &[], &names.labels, rows)?;
             vgpu_files::check(format, &columns)?;
         }
         Ok(output)
@@ -109,7 +112,12 @@ impl Output {
     }
 
     /// The outer error is the program's, and the inner one may be the disk's.
-    pub fn write(&self, views: &[View], labels: &LabelSets, dir: &Path) -> Result<Result<OutputRecord>> {
+    pub fn write(
+        &self,
+        views: &[View],
+        labels: &LabelSets,
+        dir: &Path,
+    ) -> Result<Result<OutputRecord>> {
         let path = dir.join(&self.file);
         let failed = || format!("cannot write {}", path.display());
         let first = self.buffers().next().map(|buffer| &views[buffer]);
@@ -118,9 +126,11 @@ impl Output {
                 write_whole(&path, |out| picture.write(first.expect("a picture has a buffer"), out))
             }
             Kind::Data(format) => {
-                let columns = (self.count_rows(views))
-                    .and_then(|rows| self.columns(*format, &|at| views[at].array, views, labels, rows));
-                let columns = columns.and_then(|all| all.iter().try_for_each(Column::check_values).map(|()| all));
+                let columns = (self.count_rows(views)).and_then(|rows| {
+                    self.columns(*format, &|at| views[at].array, views, labels, rows)
+                });
+                let columns = columns
+                    .and_then(|all| all.iter().try_for_each(Column::check_values).map(|()| all));
                 let columns = columns.with_context(failed)?;
                 put(&path, |draft| vgpu_files::write(*format, &columns, draft.path()))
             }
@@ -150,7 +160,8 @@ impl Output {
         labels: &'a LabelSets,
         rows: Option<usize>,
     ) -> Result<Vec<Column<'a>>> {
-        let set = |name: &Option<String>| name.as_ref().map(|n| labels_named(labels, n)).transpose();
+        let set =
+            |name: &Option<String>| name.as_ref().map(|n| labels_named(labels, n)).transpose();
         let mut columns = Vec::new();
         for (buffer, spec) in &self.columns {
             let show = match (set(&spec.labels)?, spec.time, spec.hex == Some(true)) {
@@ -161,16 +172,21 @@ impl Output {
                 _ => bail!("a column takes at most one of labels, time and hex"),
             };
             let name = spec.header.as_ref().or(spec.buffer.as_ref()).or(spec.labels.as_ref());
-            let (element, mut shape, read): (_, _, Box<dyn Fn(Range<usize>) -> _>) = match (*buffer, show) {
-                (Some(at), _) => {
-                    (array(at).element, array(at).shape.clone(), Box::new(move |part| views[at].bytes(part)))
-                }
-                (None, Show::Label(names)) => {
-                    let codes = |part: Range<usize>| Ok(part.flat_map(|at| (at as u64).to_le_bytes()).collect());
-                    (Scalar::U64.into(), vec![names.len()], Box::new(codes))
-                }
-                _ => bail!("a column needs a buffer, or labels"),
-            };
+            let (element, mut shape, read): (_, _, Box<dyn Fn(Range<usize>) -> _>) =
+                match (*buffer, show) {
+                    (Some(at), _) => (
+                        array(at).element,
+                        array(at).shape.clone(),
+                        Box::new(move |part| views[at].bytes(part)),
+                    ),
+                    (None, Show::Label(names)) => {
+                        let codes = |part: Range<usize>| {
+                            Ok(part.flat_map(|at| (at as u64).to_le_bytes()).collect())
+                        };
+                        (Scalar::U64.into(), vec![names.len()], Box::new(codes))
+                    }
+                    _ => bail!("a column needs a buffer, or labels"),
+                };
             let name = name.cloned().unwrap_or_default();
             if let Some(rows) = rows {
                 let length = shape.first_mut().with_context(|| format!("{name} has no rows"))?;
@@ -180,8 +196,16 @@ impl Output {
             columns.push(Column { name, element, shape, show, headers: set(&spec.headers)?, read });
         }
         let first = &columns[0];
-        if let Some(other) = columns.iter().find(|other| format.is_table() && other.rows() != first.rows()) {
-            bail!("{} has {} rows, and {} has {}", first.name, first.rows(), other.name, other.rows());
+        if let Some(other) =
+            columns.iter().find(|other| format.is_table() && other.rows() != first.rows())
+        {
+            bail!(
+                "{} has {} rows, and {} has {}",
+                first.name,
+                first.rows(),
+                other.name,
+                other.rows()
+            );
         }
         Ok(columns)
     }

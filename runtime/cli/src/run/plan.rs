@@ -111,7 +111,17 @@ impl<'a> Plan<'a> {
         let Names { numbers, labels, mut arrays, .. } = names;
         used.into_iter().for_each(|buffer| arrays[buffer].is_stored = true);
         Ok(Self {
-            shard, numbers, labels, arrays, launches, operations, gather, steps, outputs, results, checks,
+            shard,
+            numbers,
+            labels,
+            arrays,
+            launches,
+            operations,
+            gather,
+            steps,
+            outputs,
+            results,
+            checks,
         })
     }
 }
@@ -132,7 +142,12 @@ struct Work {
 }
 
 impl Work {
-    fn steps(&mut self, specs: &[program::Step], parent: &str, scope: InLoops) -> Result<Vec<Step>> {
+    fn steps(
+        &mut self,
+        specs: &[program::Step],
+        parent: &str,
+        scope: InLoops,
+    ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for (position, spec) in specs.iter().enumerate() {
             let path = format!("{parent}steps[{position}]");
@@ -145,7 +160,8 @@ impl Work {
             if let Some(name) = index {
                 ensure!(scope.lookup(name).is_none(), "{path}: the name {name} is already in use");
             }
-            let inside = InLoops { indices: &[scope.indices, &[index]].concat(), names: scope.names };
+            let inside =
+                InLoops { indices: &[scope.indices, &[index]].concat(), names: scope.names };
             let body = self.steps(&spec.steps, &format!("{path}."), inside)?;
             steps.push(Step::Loop { path, count, body });
         }

@@ -91,7 +91,9 @@ pub fn count_launches(steps: &[Step], indices: &mut Vec<u64>) -> Result<u64> {
     let mut total = 0u64;
     for step in steps {
         match step {
-            Step::Action(Action::Launch(_) | Action::Operation(_)) => total = total.saturating_add(1),
+            Step::Action(Action::Launch(_) | Action::Operation(_)) => {
+                total = total.saturating_add(1)
+            }
             Step::Action(_) => {}
             Step::Loop { path, count, body } => {
                 let repeats = repeats(path, count, indices)?;

@@ -33,7 +33,8 @@ impl Progress {
         // What an earlier run did says nothing of this one's pace.
         bar.reset_eta();
         let for_status = wants_status_lines();
-        let mut progress = Self { bar, total, last_line: Instant::now(), last_tenth: 0, for_status };
+        let mut progress =
+            Self { bar, total, last_line: Instant::now(), last_tenth: 0, for_status };
         if for_status {
             progress.status_line(done);
         }

@@ -31,7 +31,8 @@ enum Kind {
 
 impl NamedResult {
     pub fn new(spec: &program::NamedResult, names: &Names) -> Result<Self> {
-        let labels = spec.labels.as_ref().map(|set| labels_named(&names.labels, set)).transpose()?;
+        let labels =
+            spec.labels.as_ref().map(|set| labels_named(&names.labels, set)).transpose()?;
         let (kind, expr) = match (&spec.value, &spec.r#where, &spec.hex) {
             (Some(text), ..) => (Kind::Value, check::scalar(text, names).context("value")?),
             (_, Some(text), _) => {
@@ -97,7 +98,8 @@ impl NamedResult {
                 }
             }
         }
-        let more = if count > shown { format!(" and {} more", count - shown) } else { String::new() };
+        let more =
+            if count > shown { format!(" and {} more", count - shown) } else { String::new() };
         Ok(format!("{count}{list}{more}"))
     }
 }

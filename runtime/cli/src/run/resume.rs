@@ -151,7 +151,8 @@ fn named<'a>(
     buffers: &'a [Arc<Buffer>],
     variables: &'a [(String, Buffer)],
 ) -> Vec<(&'a str, &'a Buffer)> {
-    let arrays = plan.arrays.iter().map(|array| &*array.name).zip(buffers.iter().map(|buffer| &**buffer));
+    let arrays =
+        plan.arrays.iter().map(|array| &*array.name).zip(buffers.iter().map(|buffer| &**buffer));
     let mut all: Vec<_> = arrays.chain(variables.iter().map(|(name, at)| (&**name, at))).collect();
     all.sort_by_key(|(name, _)| *name);
     all

@@ -60,7 +60,9 @@ impl Job<'_> {
             report.inputs = self.inputs.records().because(Reason::InputError)?;
         }
         let meeting = self.meeting(plan, report).because(Reason::OutputError)?;
-        if let Some(earlier) = meeting.as_ref().map_or(Ok(None), Meeting::ended).because(Reason::OutputError)? {
+        if let Some(earlier) =
+            meeting.as_ref().map_or(Ok(None), Meeting::ended).because(Reason::OutputError)?
+        {
             say(format!("{name}: the shards have been gathered already"));
             *report = earlier;
             return Ok(());
@@ -73,7 +75,9 @@ impl Job<'_> {
         let finished = self.finish(plan, &views(&plan.arrays, &ready.buffers), report);
         match meeting {
             Some(meeting) if finished.is_ok() => meeting.end(report).because(Reason::OutputError),
-            Some(meeting) if self.has_all => finished.and(meeting.clear().because(Reason::OutputError)),
+            Some(meeting) if self.has_all => {
+                finished.and(meeting.clear().because(Reason::OutputError))
+            }
             _ => finished,
         }
     }
@@ -83,9 +87,12 @@ impl Job<'_> {
         let around = Generated::new(self.program, plan).because(Reason::InvalidJob)?;
         let module = match (&*self.program.source, &*around.after) {
             ("", "") => device.load_ptx(NO_KERNELS).because(Reason::DeviceError)?,
-            (source, _) => compile::Source::new(self.manifest, self.file, source, &around).load(device)?,
+            (source, _) => {
+                compile::Source::new(self.manifest, self.file, source, &around).load(device)?
+            }
         };
-        let kernels = plan.launches.iter().map(|launch| launch.prepare(&module, device, &plan.arrays));
+        let kernels =
+            plan.launches.iter().map(|launch| launch.prepare(&module, device, &plan.arrays));
         let kernels = kernels.collect::<Result<Vec<_>>>().because(Reason::InvalidJob)?;
         record::add(&mut report.compile_seconds, started.elapsed());
 
@@ -95,7 +102,8 @@ impl Job<'_> {
             tried.with_context(|| operation.path.clone()).because(Reason::InvalidJob)?;
         }
         if !plan.outputs.is_empty() {
-            output::prepare(&self.own_folder(plan, &self.output_dir)).because(Reason::OutputError)?;
+            output::prepare(&self.own_folder(plan, &self.output_dir))
+                .because(Reason::OutputError)?;
         }
         let buffers = plan.arrays.iter().map(|array| array.allocate(device));
         let buffers = buffers.collect::<Result<Vec<_>>>().because(Reason::InputError)?;
@@ -103,7 +111,8 @@ impl Job<'_> {
             let place = || format!("buffers.{}", array.name);
             array.fill(buffer).with_context(place).because(Reason::InputError)?;
         }
-        formula::generate(&plan.arrays, &buffers, &module, queue.stream()).because(Reason::KernelError)?;
+        formula::generate(&plan.arrays, &buffers, &module, queue.stream())
+            .because(Reason::KernelError)?;
         Ok(Ready { module, kernels, queue, buffers })
     }
 
@@ -134,7 +143,8 @@ impl Job<'_> {
         report: &mut Report,
     ) -> Result<bool, Failure> {
         let settings = self.settings.clone().for_shard(plan.shard);
-        let opened = Checkpoints::open(&settings, (self.program, plan), (&self.device, module), buffers);
+        let opened =
+            Checkpoints::open(&settings, (self.program, plan), (&self.device, module), buffers);
         let mut checkpoints = opened.because(Reason::CheckpointRefused)?;
         let mut state = checkpoints.start.clone();
         let done_before = state.launches;
@@ -145,7 +155,8 @@ impl Job<'_> {
         let mut spent = Duration::ZERO;
         let is_last = loop {
             let started = Instant::now();
-            let stop = execute((plan, kernels), queue, (buffers, &mut state), &mut checkpoints, name)?;
+            let stop =
+                execute((plan, kernels), queue, (buffers, &mut state), &mut checkpoints, name)?;
             spent += started.elapsed();
             if stop == Stop::End || meeting.is_some() {
                 checkpoints.save(buffers, &state).because(Reason::CheckpointError)?;
@@ -153,16 +164,20 @@ impl Job<'_> {
             match (plan.gather.as_ref().filter(|_| stop == Stop::Gather), meeting) {
                 (None, _) => break true,
                 (Some(gather), None) => {
-                    gather.alone(&plan.arrays, buffers, queue.stream()).because(Reason::InvalidJob)?;
+                    gather
+                        .alone(&plan.arrays, buffers, queue.stream())
+                        .because(Reason::InvalidJob)?;
                 }
-                (Some(gather), Some(meeting)) if gather.among(meeting, &plan.arrays, buffers)? => {}
+                (Some(gather), Some(meeting))
+                    if gather.among(meeting, &plan.arrays, buffers)? => {}
                 _ => break false,
             }
             state.position.advance(&plan.steps).because(Reason::InvalidJob)?;
         };
         record::add(&mut report.seconds, spent);
         let memory = self.device.memory().because(Reason::DeviceError)?;
-        report.device_memory_bytes = report.device_memory_bytes.max(Some((memory.total - memory.free) as i64));
+        report.device_memory_bytes =
+            report.device_memory_bytes.max(Some((memory.total - memory.free) as i64));
         let (launches, device) = (state.launches - done_before, &self.device.properties().name);
         let noun = if launches == 1 { "launch" } else { "launches" };
         say(format!("{name}: {launches} {noun} in {:.2} s on {device}", spent.as_secs_f64()));
@@ -171,13 +186,18 @@ impl Job<'_> {
 
     /// Outputs come before checks, since they are what shows why a check failed.
     fn finish(&self, plan: &Plan, views: &[View], report: &mut Report) -> Result<(), Failure> {
-        let (dir, inner) = (self.own_folder(plan, &self.output_dir), self.own_folder(plan, Path::new("")));
+        let (dir, inner) =
+            (self.own_folder(plan, &self.output_dir), self.own_folder(plan, Path::new("")));
         let mut first_fault = None;
         for output in &plan.outputs {
             match output.write(views, &plan.labels, &dir) {
                 Ok(written) => {
                     let mut record = written.because(Reason::OutputError)?;
-                    say(format!("wrote   {}  {}", dir.join(&record.file).display(), record.checksum));
+                    say(format!(
+                        "wrote   {}  {}",
+                        dir.join(&record.file).display(),
+                        record.checksum
+                    ));
                     record.file = inner.join(record.file).display().to_string();
                     report.outputs.push(record);
                 }

@@ -74,7 +74,8 @@ fn best_row<'a>(samples: &'a [Sample], wanted: &[&String]) -> Option<(&'a Sample
         // A title may be a column's name, and so may one of its words.
         let fits = cells.len() >= sample.width() || !sample.is_table();
         let splits = sample.delimiter != b' ' && sample.is_table() && fits;
-        let found = if sample.delimiter == b' ' && !(sample.is_table() && fits) { 0 } else { found };
+        let found =
+            if sample.delimiter == b' ' && !(sample.is_table() && fits) { 0 } else { found };
         ((found, splits, fits), (sample, at))
     });
     let best = scored.filter(|(score, _)| score.0 > 0).rev().max_by_key(|(score, _)| *score);
@@ -134,7 +135,8 @@ impl Sample {
             _ => false,
         });
         // pandas names columns 0, 1, 2 and so on, and its index not at all.
-        let counts_up = |cells: &[String]| cells.iter().zip(0..).all(|(c, at)| *c == at.to_string());
+        let counts_up =
+            |cells: &[String]| cells.iter().zip(0..).all(|(c, at)| *c == at.to_string());
         let title = self.rows[..at].iter().find(|(_, cells)| !cells[0].starts_with('#'));
         const HOW: &str = "set the input's `header` to true or false, or pass --csv-header";
         Ok(match (header, title) {

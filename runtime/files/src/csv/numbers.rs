@@ -129,7 +129,8 @@ mod tests {
         ] {
             assert_eq!(values(&[text], b';').unwrap(), [Some(value)], "{text}");
         }
-        for text in ["1,23,4", "1.2.3", "5%", "(5)", "inf", "1e999", "--1", "12 34", "-", "$", "e"] {
+        for text in ["1,23,4", "1.2.3", "5%", "(5)", "inf", "1e999", "--1", "12 34", "-", "$", "e"]
+        {
             assert_eq!(values(&[text], b';').unwrap(), [None], "{text}");
         }
         assert_eq!(values(&["1.234"], b',').unwrap(), [Some(1.234)]);

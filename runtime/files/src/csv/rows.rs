@@ -52,7 +52,9 @@ impl Rows {
             row.next_line = self.reader.position().line();
             match row.cells.as_slice() {
                 b"\x1a\x04" => return Ok(None),
-                all if all.ends_with(END) => bail!("line {}: a quote is not closed", row.line() + 1),
+                all if all.ends_with(END) => {
+                    bail!("line {}: a quote is not closed", row.line() + 1)
+                }
                 _ if row.next_line <= self.first_line || row.used() == 0 => continue,
                 _ => {}
             }
