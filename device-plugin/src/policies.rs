@@ -12,7 +12,7 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::api::ListParams;
 use kube::{Api, Client};
 use serde_json::Value;
-use tokio::task::spawn_blocking;
+use tokio::sync::OnceCell;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 use vgpu_grant::policy::{Policies, Profile};
@@ -29,6 +29,9 @@ const REQUEST_LIMIT: Duration = Duration::from_secs(10);
 const UNLISTED: Duration = Duration::from_secs(2);
 /// If a holder does appear within this time, its namespace's policies replace those.
 const GIVE_UP: Duration = Duration::from_secs(60);
+
+/// The cluster's VGPUPolicies, which are listed at most once in a round.
+type Objects = Vec<(String, Profile)>;
 
 pub struct Courier {
     client: Client,
@@ -69,44 +72,50 @@ impl Courier {
     /// A request that fails holds up no other.
     async fn serve(&mut self, requests: Vec<PolicyRequest>) -> Result<()> {
         let holders = self.plugin.pods.holders().await?;
-        let mut outcome = Ok(());
+        let (mut outcome, objects) = (Ok(()), OnceCell::new());
         for request in requests {
             // A pod's containers take over the units of its init containers.
-            let holder = holders.iter().find(|h| h.ids.iter().any(|id| request.ids.contains(id)));
-            let served = match holder {
-                Some(holder) => self.serve_held(request, &holder.namespace).await,
-                None => self.serve_unheld(request).await,
+            let served = match holders.iter().find(|h| h.ids.contains(&request.first_unit)) {
+                Some(holder) => self.serve_held(&request, &holder.namespace, &objects).await,
+                None => self.serve_unheld(request, &objects).await,
             };
             outcome = outcome.and(served);
         }
         outcome
     }
 
-    async fn serve_held(&self, request: PolicyRequest, namespace: &str) -> Result<()> {
+    async fn serve_held(
+        &self,
+        request: &PolicyRequest,
+        namespace: &str,
+        objects: &OnceCell<Objects>,
+    ) -> Result<()> {
         let found = Api::<Namespace>::all(self.client.clone()).get_metadata(namespace).await;
         let found = found.with_context(|| format!("cannot read the namespace {namespace}"))?;
         let annotations = found.metadata.annotations.unwrap_or_default();
-        let policies = Policies::of_namespace(&annotations, self.objects().await?);
+        let objects = objects.get_or_try_init(|| self.objects()).await?.clone();
+        let policies = Policies::of_namespace(&annotations, objects);
         request.answer(&policies)?;
         let allowed = policies.allowed.into_keys().collect::<Vec<_>>().join(",");
-        let (ids, default) = (request.ids.join(","), policies.default);
-        info!(ids, namespace, default, allowed, "gave a slice its policies");
-        close(request).await
+        let (unit, default) = (&request.first_unit, policies.default);
+        info!(unit, namespace, default, allowed, "gave a slice its policies");
+        Ok(request.close()?)
     }
 
-    async fn serve_unheld(&mut self, request: PolicyRequest) -> Result<()> {
+    async fn serve_unheld(&mut self, request: PolicyRequest, objects: &OnceCell<Objects>) -> Result<()> {
         let (since, answered) =
             *self.unheld.entry(request.clone()).or_insert((Instant::now(), false));
         if answered && since.elapsed() > GIVE_UP {
-            close(request).await?;
+            request.close()?;
         } else if !answered && since.elapsed() > UNLISTED {
-            request.answer(&Policies::of_namespace(&BTreeMap::new(), self.objects().await?))?;
+            let objects = objects.get_or_try_init(|| self.objects()).await?.clone();
+            request.answer(&Policies::of_namespace(&BTreeMap::new(), objects))?;
             self.unheld.insert(request, (since, true));
         }
         Ok(())
     }
 
-    async fn objects(&self) -> Result<Vec<(String, Profile)>> {
+    async fn objects(&self) -> Result<Objects> {
         let request = kube::core::Request::new(PATH).list(&ListParams::default())?;
         let list = self.client.request::<Value>(request).await;
         let list = list.context("cannot list the VGPUPolicy objects")?;
@@ -118,9 +127,4 @@ impl Courier {
         };
         Ok(items.filter_map(read).collect())
     }
-}
-
-async fn close(request: PolicyRequest) -> Result<()> {
-    let flushed = spawn_blocking(move || request.flush().map(|()| request)).await??;
-    Ok(flushed.close()?)
 }

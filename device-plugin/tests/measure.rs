@@ -30,6 +30,7 @@ async fn measure(title: &str, node: fixture::Node) {
     let mut connection = kubelet.registration().await;
     let ids = connection.list().await;
     let ids: Vec<_> = ids.iter().map(|id| &**id).collect();
+    node.list_pods(&[("holder", &ids)]);
     plugin.logs("labelled the node").await;
     let idle = plugin.resident_kib();
 

@@ -60,7 +60,6 @@ pub struct Slice {
     pub grant: Grant,
     /// See [`first_unit`].
     pub first_unit: String,
-    pub ids: Vec<String>,
     /// For a slice of cards, their driver and their device files.
     pub driver: Option<Driver>,
     pub devices: Vec<PathBuf>,
@@ -208,7 +207,6 @@ impl Inventory {
             return Ok(Slice {
                 grant,
                 first_unit,
-                ids: ids.into(),
                 driver: None,
                 devices: Vec::new(),
             });
@@ -220,7 +218,6 @@ impl Inventory {
         Ok(Slice {
             grant: Grant { backend, memory_bytes, cards, wipe, ..common },
             first_unit,
-            ids: ids.into(),
             devices: driver.iter().flat_map(|driver| driver.devices(&minors)).collect(),
             driver: driver.clone(),
         })

@@ -30,7 +30,7 @@ impl Dirs {
     }
 
     pub(super) fn policies(&self) -> PathBuf {
-        self.state.join("policies")
+        self.ledgers.join("policies")
     }
 
     pub(super) fn slices(&self) -> PathBuf {

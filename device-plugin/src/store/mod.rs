@@ -5,9 +5,9 @@
 //! STATE/runtime/current       a link to the newest of those
 //! STATE/grants/NAME.json      one for each distinct grant, named after its content
 //! STATE/leases/UNIT@NAME      says that a container may still mount that grant
-//! STATE/policies/UNIT/        the policies of the container whose slice starts with UNIT
 //! CDI/vgpu-NAME.json          a CPU grant's mounts
 //! LEDGERS/slices/UNIT         what the container whose slice starts with UNIT uses
+//! LEDGERS/policies/UNIT/      the policies that it may choose from
 //! ```
 
 mod cdi;
@@ -47,7 +47,6 @@ pub struct Store {
 /// The files of one allocation.
 pub struct Order {
     pub grant: Grant,
-    ids: Vec<String>,
     lease: Lease,
 }
 
@@ -61,12 +60,13 @@ impl Store {
     /// Installs the runtime from `dist`, and makes every earlier allocation good again.
     pub fn open(dist: &Path, lock: Lock) -> Result<Self, FileError> {
         let dirs = &lock.dirs;
-        for dir in [&dirs.grants(), &dirs.leases(), &dirs.policies(), &dirs.cdi] {
+        for dir in [&dirs.grants(), &dirs.leases(), &dirs.cdi] {
             files::make_dir(dir)?;
         }
         // Any user may write a ledger, so none on the node may reach one.
         let private = DirBuilder::new().recursive(true).mode(0o700).create(dirs.slices());
         private.map_err(doing("create", &dirs.slices()))?;
+        files::make_dir(&dirs.policies())?;
         let runtime = Runtime::install(dist, &dirs.runtime())?;
         info!(dir = %runtime.dir.display(), "installed the runtime");
         let store = Self { lock, runtime };
@@ -79,13 +79,13 @@ impl Store {
         let _ = fs::remove_file(self.ledger(&slice.first_unit));
         let (unit, grant) = (slice.first_unit, name(&slice.grant));
         let lease = Lease { unit, grant, time: SystemTime::now() };
-        Order { grant: slice.grant, ids: slice.ids, lease }
+        Order { grant: slice.grant, lease }
     }
 
     /// Writes an allocation's files, if they are missing or wrong.
-    pub fn publish(&self, Order { grant, ids, lease }: &Order) -> Result<(), FileError> {
+    pub fn publish(&self, Order { grant, lease }: &Order) -> Result<(), FileError> {
         if grant.policies.is_some() {
-            self.request_policies(&lease.unit, ids)?;
+            self.request_policies(&lease.unit)?;
         }
         lease.write(&self.dirs().leases())?;
         files::ensure(&self.grant_file(&lease.grant), grant.to_json().as_bytes())?;
@@ -154,7 +154,12 @@ impl Store {
         for Lease { unit, grant: name, .. } in Lease::all(&self.dirs().leases())? {
             self.publish_ledger(&unit)?;
             match Grant::read(&self.grant_file(&name)) {
-                Ok(Some(grant)) => self.publish_spec(&name, &grant)?,
+                Ok(Some(grant)) => {
+                    if grant.policies.is_some() {
+                        self.restore_policies(&unit)?;
+                    }
+                    self.publish_spec(&name, &grant)?;
+                }
                 Ok(None) => {}
                 Err(error) => warn!(%error, "skipped a grant until it is next allocated"),
             }

@@ -37,11 +37,11 @@ async fn policies(allocation: &Allocation) -> Policies {
 async fn a_container_and_its_init_container_get_their_namespaces_and_the_next_pod_does_not() {
     let node = Node::new();
     let api = api_server::start(&node, strict_namespace()).await;
-    node.list_pods(&[("train", &["cpu-1"])]);
+    node.list_pods(&[("train", &["cpu-0", "cpu-1", "cpu-2"])]);
     let (mut kubelet, plugin) = (node.kubelet(), node.plugin(&[WORKER]));
     let mut connection = kubelet.registration().await;
-    let init = connection.allocate(&["cpu-0", "cpu-1"]).await;
-    let main = connection.allocate(&["cpu-1"]).await;
+    let init = connection.allocate(&["cpu-1"]).await;
+    let main = connection.allocate(&["cpu-0", "cpu-1", "cpu-2"]).await;
     for allocation in [&init, &main] {
         let policies = policies(allocation).await;
         assert_eq!(Vec::from_iter(policies.allowed.keys()), ["power-saver", "strict"]);
@@ -56,6 +56,12 @@ async fn a_container_and_its_init_container_get_their_namespaces_and_the_next_po
     // The request outlives the plugin.
     drop(plugin);
     api.lock().unwrap().down = false;
+    let plugin = node.plugin(&[WORKER]);
+    assert_eq!(policies(&next).await, Policies::default());
+
+    // A reboot empties the tmpfs.
+    drop(plugin);
+    fs::remove_dir_all(node.path("shm")).unwrap();
     let _plugin = node.plugin(&[WORKER]);
     assert_eq!(policies(&next).await, Policies::default());
 }
