@@ -102,7 +102,11 @@ impl Courier {
         Ok(request.close()?)
     }
 
-    async fn serve_unheld(&mut self, request: PolicyRequest, objects: &OnceCell<Objects>) -> Result<()> {
+    async fn serve_unheld(
+        &mut self,
+        request: PolicyRequest,
+        objects: &OnceCell<Objects>,
+    ) -> Result<()> {
         let (since, answered) =
             *self.unheld.entry(request.clone()).or_insert((Instant::now(), false));
         if answered && since.elapsed() > GIVE_UP {

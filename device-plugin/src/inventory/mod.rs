@@ -204,12 +204,7 @@ impl Inventory {
         if on_cpu {
             let memory_bytes = unit.memory_bytes.saturating_mul(units.into());
             let grant = Grant { memory_bytes, memory_dir: Some(MEMORY_PATH.into()), ..common };
-            return Ok(Slice {
-                grant,
-                first_unit,
-                driver: None,
-                devices: Vec::new(),
-            });
+            return Ok(Slice { grant, first_unit, driver: None, devices: Vec::new() });
         }
         let cards: Vec<_> = counts.iter().map(|(&i, &n)| self.policy.part(&list[i], n)).collect();
         let minors: Vec<_> = counts.keys().map(|&index| list[index].facts.minor).collect();
