@@ -1,0 +1,212 @@
+//! Singular values and eigenvalues: what faer needs done before and after.
+
+use vgpu_factor::{Effort, Failure};
+
+use super::qr::Reflectors;
+use crate::mat::{Mat, Owned};
+use crate::simd::Real;
+use crate::vector::{largest, norm};
+use crate::{Error, Result, parallel};
+
+fn effort(order: usize) -> Effort {
+    Effort { threads: if order < 128 { 1 } else { parallel::threads() }, leaf: 32 }
+}
+
+fn explain(what: &'static str) -> impl Fn(Failure) -> Error {
+    move |failure| match failure {
+        Failure::NoConvergence => Error::NoConvergence(what),
+        Failure::OutOfMemory(bytes) => Error::OutOfMemory(bytes),
+    }
+}
+
+/// A column-major matrix with no gaps, as faer's side takes it.
+struct Columns {
+    data: Vec<f64>,
+    rows: usize,
+}
+
+impl Columns {
+    fn zeros(rows: usize, cols: usize) -> Result<Self> {
+        let (mut data, len) = (Vec::new(), rows * cols);
+        data.try_reserve_exact(len).map_err(|_| Error::OutOfMemory(8 * len))?;
+        data.resize(len, 0.0);
+        Ok(Self { data, rows })
+    }
+
+    fn copy_of<T: Real>(a: Mat<T>) -> Result<Self> {
+        let mut copy = Self::zeros(a.rows(), a.cols())?;
+        copy.mat().assign(a);
+        Ok(copy)
+    }
+
+    fn mat(&mut self) -> Mat<'_, f64> {
+        let cols = self.data.len() / self.rows;
+        Mat::of(&mut self.data, cols, self.rows).t()
+    }
+
+    /// Divides by a power of two that brings the largest element near 1, so that no square
+    /// overflows or underflows, and returns that power. None if an element is not finite.
+    fn normalise(&mut self) -> Option<f64> {
+        let most = largest(&self.data);
+        if most.is_infinite() || self.has_nan() {
+            return None;
+        }
+        let power = f64::from_bits(most.max(f64::MIN_POSITIVE).to_bits() & (0x7ff << 52));
+        let inverse = power.recip();
+        self.data.iter_mut().for_each(|x| *x *= inverse);
+        Some(power)
+    }
+
+    fn has_nan(&self) -> bool {
+        self.data.iter().fold(false, |found, x| found | x.is_nan())
+    }
+}
+
+fn store<T: Real>(to: Mat<T>, values: &[f64], scale: f64) {
+    values.iter().enumerate().for_each(|(i, value)| to.set(0, i, T::of(value * scale)));
+}
+
+/// `a = u * diag(values) * vᵀ`, where `values` is one row.
+pub fn svd<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<(Mat<T>, Mat<T>)>) -> Result<()> {
+    let (m, n) = (a.rows(), a.cols());
+    if m < n {
+        return svd(a.t(), values, vectors.map(|(u, v)| (v, u)));
+    }
+    if n == 0 {
+        vectors.inspect(|(u, _)| u.set_identity());
+        return Ok(());
+    }
+    let mut work = Columns::copy_of(a)?;
+    let Some(scale) = work.normalise() else {
+        // NumPy raises for a NaN, and gives NaN for an infinity.
+        let results = vectors.into_iter().flat_map(|(u, v)| [u, v]).chain([values]);
+        results.for_each(|result| result.fill(T::nan()));
+        return if work.has_nan() { Err(Error::NoConvergence("SVD")) } else { Ok(()) };
+    };
+    let mut found = vec![0.0; n];
+    let mut decompose = |a: &Columns, u_cols: usize| {
+        let mut u = Columns::zeros(a.rows, vectors.map_or(0, |_| u_cols))?;
+        let mut v = Columns::zeros(n, vectors.map_or(0, |_| n))?;
+        let wanted = vectors.map(|_| (&mut u.data[..], &mut v.data[..]));
+        vgpu_factor::svd(&a.data, a.rows, &mut found, wanted, effort(n)).map_err(explain("SVD"))?;
+        vectors.inspect(|(_, to)| to.assign(v.mat()));
+        Ok::<_, Error>(u)
+    };
+    if 2 * m <= 3 * n {
+        let mut u = decompose(&work, vectors.map_or(0, |(u, _)| u.cols()))?;
+        vectors.inspect(|(to, _)| to.assign(u.mat()));
+    } else {
+        // A tall matrix has the singular values of its small triangle `R`.
+        let mut r = Columns::zeros(n, n)?;
+        let q = Reflectors::reduce(work.mat(), r.mat())?;
+        let mut small = decompose(&r, n)?;
+        if let Some((to, _)) = vectors {
+            in_double(to, |u| {
+                u.set_identity();
+                u.part(0..n, 0..n).copy_from(small.mat());
+                q.apply(u, false)
+            })?;
+        }
+    }
+    store(values, &found, scale);
+    Ok(())
+}
+
+/// Lets `fill` write `to`, through a copy if `to` is of single precision.
+pub fn in_double<T: Real>(to: Mat<T>, fill: impl FnOnce(Mat<f64>) -> Result<()>) -> Result<()> {
+    if let Some(to) = to.cast() {
+        return fill(to);
+    }
+    let wide = Owned::new(to.rows(), to.cols())?;
+    fill(wide.mat())?;
+    to.assign(wide.mat());
+    Ok(())
+}
+
+/// For the symmetric matrix in the lower triangle of `a`.
+pub fn eigh<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<Mat<T>>) -> Result<()> {
+    let n = a.rows();
+    if n <= 1 {
+        values.copy_from(a.diagonal());
+        vectors.inspect(|vectors| vectors.set_identity());
+        return Ok(());
+    }
+    let mut work = Columns::copy_of(a)?;
+    work.mat().t().keep_upper();
+    let Some(scale) = work.normalise() else {
+        // NumPy's closed form for two rows gives NaN, and its iteration for more gives up.
+        vectors.into_iter().chain([values]).for_each(|result| result.fill(T::nan()));
+        return if n == 2 { Ok(()) } else { Err(Error::NoConvergence("Eigenvalues")) };
+    };
+    let (mut found, mut basis) = (vec![0.0; n], Columns::zeros(n, vectors.map_or(0, |_| n))?);
+    let wanted = vectors.map(|_| &mut basis.data[..]);
+    vgpu_factor::eigh(&work.data, &mut found, wanted, effort(n)).map_err(explain("Eigenvalues"))?;
+    vectors.inspect(|to| to.assign(basis.mat()));
+    store(values, &found, scale);
+    Ok(())
+}
+
+/// Scales rows and columns by powers of two until their norms are alike, which keeps the
+/// eigenvalues and makes them less sensitive to rounding. Returns the columns' factors.
+fn balance(a: Mat<f64>) -> Vec<f64> {
+    let n = a.rows();
+    let (mut factors, mut row) = (vec![1.0f64; n], vec![0.0; n]);
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (i, total) in factors.iter_mut().enumerate() {
+            Mat::of(&mut row, 1, n).copy_from(a.band(i..i + 1));
+            let (across, down) = (norm(&row), norm(a.t().row(i)));
+            let factor = ((across / down).log2() / 2.0).round().exp2();
+            let helps = down * factor + across / factor < 0.95 * (down + across);
+            if helps && (1e-100..1e100).contains(&(*total * factor)) {
+                a.band(i..i + 1).scale(factor.recip());
+                a.strip(i..i + 1).scale(factor);
+                (*total, changed) = (*total * factor, true);
+            }
+        }
+    }
+    factors
+}
+
+/// The results are complex: each element takes two columns.
+pub fn eig<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<Mat<T>>) -> Result<()> {
+    let n = a.rows();
+    if n == 0 {
+        return Ok(());
+    }
+    let mut work = Columns::copy_of(a)?;
+    let scale = work.normalise().ok_or(Error::NotFinite)?;
+    let factors = balance(work.mat());
+    let scale = scale * work.normalise().ok_or(Error::NotFinite)?;
+    let (mut real, mut imaginary) = (vec![0.0; n], vec![0.0; n]);
+    let mut basis = Columns::zeros(n, vectors.map_or(0, |_| n))?;
+    let wanted = vectors.map(|_| &mut basis.data[..]);
+    vgpu_factor::eig(&work.data, &mut real, &mut imaginary, wanted, effort(n))
+        .map_err(explain("Eigenvalues"))?;
+    let pairs: Vec<_> = real.iter().zip(&imaginary).flat_map(|(&x, &y)| [x, y]).collect();
+    store(values, &pairs, scale);
+    let Some(to) = vectors else { return Ok(()) };
+
+    let mut j = 0;
+    while j < n {
+        let count = if imaginary[j] == 0.0 { 1 } else { 2 };
+        let parts = &mut basis.data[j * n..(j + count) * n];
+        parts.iter_mut().zip(factors.iter().cycle()).for_each(|(x, factor)| *x *= factor);
+        let length = norm(parts);
+        let at = |i: usize| (parts[i] / length, parts.get(n + i).map_or(0.0, |y| y / length));
+        // As in LAPACK, the length is 1 and the largest element is real.
+        let size = |i: usize| at(i).0.powi(2) + at(i).1.powi(2);
+        let top = (0..n).max_by(|&i, &k| size(i).total_cmp(&size(k))).unwrap_or(0);
+        let (cos, sin) = (at(top).0 / size(top).sqrt(), at(top).1 / size(top).sqrt());
+        for i in 0..n {
+            let (x, y) = at(i);
+            let turned = (x * cos + y * sin, if i == top { 0.0 } else { y * cos - x * sin });
+            for (column, sign) in (j..j + count).zip([1.0, -1.0]) {
+                to.set(i, 2 * column, T::of(turned.0));
+                to.set(i, 2 * column + 1, T::of(sign * turned.1));
+            }
+        }
+        j += count;
+    }
+    Ok(())
+}
