@@ -234,7 +234,8 @@ impl<'a, T: Real> Mat<'a, T> {
     pub fn cast<U: Real>(self) -> Option<Mat<'a, U>> {
         let (shape, steps) = ([self.rows, self.cols], [self.down, self.across]);
         // SAFETY: the two types of `Real` differ in size.
-        (size_of::<T>() == size_of::<U>()).then(|| unsafe { Mat::new(self.start.cast(), shape, steps) })
+        (size_of::<T>() == size_of::<U>())
+            .then(|| unsafe { Mat::new(self.start.cast(), shape, steps) })
     }
 
     pub fn set_identity(self) {
@@ -277,12 +278,17 @@ impl Memory {
         let layout = Layout::from_size_align(bytes.saturating_add(64), 8);
         let layout = layout.map_err(|_| Error::OutOfMemory(bytes))?;
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or(Error::OutOfMemory(bytes))?;
+        let start =
+            NonNull::new(unsafe { alloc::alloc(layout) }).ok_or(Error::OutOfMemory(bytes))?;
         if bytes >= 2 * HUGE_PAGE {
             let skipped = start.align_offset(4096);
             // SAFETY: advice about pages of this allocation, which does not change their contents.
             unsafe {
-                libc::madvise(start.as_ptr().add(skipped).cast(), bytes - skipped, libc::MADV_HUGEPAGE)
+                libc::madvise(
+                    start.as_ptr().add(skipped).cast(),
+                    bytes - skipped,
+                    libc::MADV_HUGEPAGE,
+                )
             };
         }
         Ok(Self { start, layout })

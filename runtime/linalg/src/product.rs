@@ -59,7 +59,8 @@ fn inner_products<T: Real>(c: Tensor, a: Tensor, b: Tensor, run: usize, k: usize
     parallel::ranges(c.count() / run * pieces, run.min(PIECE) * k * 2 * parallel::MOVE, &|range| {
         for piece in range {
             let (first, start) = (piece / pieces * run, piece % pieces * PIECE);
-            let [c, a, b] = [c, a, b].map(|x| along_run::<T>(x, first, start..run.min(start + PIECE)));
+            let [c, a, b] =
+                [c, a, b].map(|x| along_run::<T>(x, first, start..run.min(start + PIECE)));
             row_dots(c, a, b, &mut [T::zero(); PIECE][..c.rows()]);
         }
     });

@@ -61,7 +61,8 @@ impl<'a, T> Rows<'a, T> {
             let (goal, mut rows) = (weight(self.height()) * piece / count, 0..self.height());
             while !rows.is_empty() {
                 let middle = rows.start.midpoint(rows.end);
-                rows = if weight(middle) < goal { middle + 1..rows.end } else { rows.start..middle };
+                rows =
+                    if weight(middle) < goal { middle + 1..rows.end } else { rows.start..middle };
             }
             rows.start
         };
@@ -300,7 +301,12 @@ pub fn product(values: Tensor, columns: &mut [i32], starts: &[i32], a: Csr, b: C
 }
 
 /// Gustavson's algorithm: each row is summed in a dense one. Returns the entries' columns.
-fn multiply_rows<T: Real>(values: &mut [T], a: Rows<T>, b: Rows<T>, rows: Range<usize>) -> Vec<i32> {
+fn multiply_rows<T: Real>(
+    values: &mut [T],
+    a: Rows<T>,
+    b: Rows<T>,
+    rows: Range<usize>,
+) -> Vec<i32> {
     let mut sums = vec![(T::zero(), 0u32); b.width];
     // Every column is written, and kept only if it is new: a branch would be mispredicted.
     let (mut columns, mut end) = (vec![0; values.len() + 1], 0);

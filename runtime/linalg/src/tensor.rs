@@ -65,14 +65,19 @@ impl<'a> Tensor<'a> {
             index /= self.shape[axis];
         }
         assert!(index < if axes == 0 { 1 } else { self.shape[0] });
-        let start = self.first.cast::<T>().wrapping_offset(offset + index as isize * self.strides[0]);
+        let start =
+            self.first.cast::<T>().wrapping_offset(offset + index as isize * self.strides[0]);
         let steps = [self.strides[axes], self.strides[axes + 1]];
         // SAFETY: the index is in the stack, which `new`'s caller vouched for.
         unsafe { Mat::new(start, [self.rows(), self.cols()], steps) }
     }
 
     /// Calls `work` with each place in the stack. `cost` is for one matrix.
-    pub(crate) fn each(&self, cost: usize, work: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+    pub(crate) fn each(
+        &self,
+        cost: usize,
+        work: &(dyn Fn(usize) -> Result<()> + Sync),
+    ) -> Result<()> {
         let cost = cost.saturating_add(4000);
         parallel::inside(cost, &|| {
             parallel::try_ranges(self.count(), cost, &|mut places| places.try_for_each(work))

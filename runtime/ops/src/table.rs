@@ -12,6 +12,10 @@ const MODULES: &[&[Operation]] = &[
     // In alphabetical order.
     crate::copy::OPERATIONS,
     crate::elementwise::OPERATIONS,
+    crate::linalg::EINSUM,
+    crate::linalg::FACTORS,
+    crate::linalg::PRODUCTS,
+    crate::linalg::SPARSE,
     crate::reduce::OPERATIONS,
     crate::signal::calculus::OPERATIONS,
     crate::signal::convolve::OPERATIONS,

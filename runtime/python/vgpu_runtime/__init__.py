@@ -25,6 +25,8 @@ from numpy import uint32 as uint32
 from numpy import uint64 as uint64
 
 from . import _methods, _native  # noqa: F401
+from . import linalg as linalg
+from . import sparse as sparse
 from ._checkpoint import Checkpointer as Checkpointer
 from ._creation import arange as arange
 from ._creation import asarray as asarray
@@ -121,6 +123,11 @@ from ._native import Event as Event
 from ._native import Kernel as Kernel
 from ._native import Module as Module
 from ._native import Stream as Stream
+from ._products import einsum as einsum
+from ._products import einsum_path as einsum_path
+from ._products import matmul as matmul
+from ._products import tensordot as tensordot
+from ._products import vecdot as vecdot
 from ._shapes import astype as astype
 from ._shapes import broadcast_to as broadcast_to
 from ._shapes import concat as concat

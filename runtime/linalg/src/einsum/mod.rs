@@ -32,7 +32,10 @@ fn term(text: &str) -> Result<Term> {
     let letters = |part: &str| {
         let each = part.chars().map(|symbol| {
             let place = LETTERS.iter().position(|&letter| char::from(letter) == symbol);
-            ensure!(place.is_some(), "{symbol:?} in {text:?} is not a letter or part of one \"...\"");
+            ensure!(
+                place.is_some(),
+                "{symbol:?} in {text:?} is not a letter or part of one \"...\""
+            );
             Ok(place.unwrap_or(0) as Label)
         });
         each.collect::<Result<Vec<_>>>()
@@ -90,7 +93,10 @@ impl Equation {
         let uses = |label: Label| inputs.iter().flatten().filter(|&&other| other == label).count();
         let once = || (0..LETTERS.len() as Label).filter(|&label| uses(label) == 1).collect();
         let result = right.map_or_else(|| Ok((Vec::new(), Some(once()))), term)?;
-        ensure!(most_dotted == 0 || result.1.is_some(), "the result of {subscripts:?} needs \"...\"");
+        ensure!(
+            most_dotted == 0 || result.1.is_some(),
+            "the result of {subscripts:?} needs \"...\""
+        );
         let output = expand(&result, most_dotted);
         for (axis, &label) in output.iter().enumerate() {
             ensure!(uses(label) > 0, "the result's index {} is in no operand", name(label));

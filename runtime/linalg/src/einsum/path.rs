@@ -45,7 +45,8 @@ impl Equation {
         let all = (1usize << count) - 1;
         let mut union = vec![0; all + 1];
         for subset in 1..=all {
-            union[subset] = union[subset & (subset - 1)] | self.carried[subset.trailing_zeros() as usize];
+            union[subset] =
+                union[subset & (subset - 1)] | self.carried[subset.trailing_zeros() as usize];
         }
         let kept = |subset: usize| union[subset] & (output | union[all ^ subset]);
         // For each subset, its least cost and one side of its last contraction.
@@ -88,16 +89,19 @@ impl Equation {
             // The labels that are used at least once, twice and three times, with the result's use.
             let (mut once, mut twice, mut thrice) = (set(self.output.iter().copied()), 0, 0);
             for labels in &list {
-                (once, twice, thrice) = (once | labels, twice | once & labels, thrice | twice & labels);
+                (once, twice, thrice) =
+                    (once | labels, twice | once & labels, thrice | twice & labels);
             }
-            let kept = |[i, j]: [usize; 2]| (list[i] ^ list[j]) & twice | list[i] & list[j] & thrice;
+            let kept =
+                |[i, j]: [usize; 2]| (list[i] ^ list[j]) & twice | list[i] & list[j] & thrice;
             let score = |pair @ [i, j]: [usize; 2]| {
                 let growth = self.size(kept(pair)) - self.size(list[i]) - self.size(list[j]);
                 (list[i] & list[j] == 0, growth, self.size(list[i] | list[j]))
             };
             let pairs = (1..list.len()).flat_map(|j| (0..j).map(move |i| [i, j]));
             let scored = pairs.map(|pair| (score(pair), pair));
-            let (_, pair) = scored.reduce(|a, b| if b.0 < a.0 { b } else { a }).expect("two are left");
+            let (_, pair) =
+                scored.reduce(|a, b| if b.0 < a.0 { b } else { a }).expect("two are left");
             let product = kept(pair);
             list.remove(pair[1]);
             list.remove(pair[0]);

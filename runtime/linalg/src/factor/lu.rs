@@ -81,7 +81,8 @@ vectorised! {
 fn eliminate<T: Real>(a: Mat<T>, first: usize, pivots: &mut [usize], panel: Mat<T>) -> Result<()> {
     let (m, end) = (a.rows(), first + pivots.len());
     if pivots.len() <= PANEL {
-        let (block, panel) = (a.part(first..m, first..end), panel.part(0..end - first, 0..m - first));
+        let (block, panel) =
+            (a.part(first..m, first..end), panel.part(0..end - first, 0..m - first));
         panel.copy_from(block.t());
         eliminate_panel(panel, pivots);
         if a.cols() > pivots.len() {
@@ -93,7 +94,11 @@ fn eliminate<T: Real>(a: Mat<T>, first: usize, pivots: &mut [usize], panel: Mat<
         pivots.iter_mut().for_each(|pivot| *pivot += first);
         return Ok(());
     }
-    let width = if pivots.len() < 96 { (pivots.len() / 2).next_multiple_of(PANEL) } else { half(pivots.len()) };
+    let width = if pivots.len() < 96 {
+        (pivots.len() / 2).next_multiple_of(PANEL)
+    } else {
+        half(pivots.len())
+    };
     let (left, right) = pivots.split_at_mut(width);
     eliminate(a, first, left, panel)?;
     let [l11, u12, l21, rest] = a.part(first..m, first..end).quarters(width, width);

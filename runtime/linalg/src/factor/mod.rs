@@ -65,7 +65,10 @@ pub fn lu([p, l, u]: [Tensor; 3], a: Tensor) -> Result<()> {
         });
         Ok(())
     }
-    a.each(cost(a, 1), &|i| with_real!(a, T => unpack::<T>([p, l, u].map(|x| x.matrix(i)), a.matrix(i))))
+    a.each(
+        cost(a, 1),
+        &|i| with_real!(a, T => unpack::<T>([p, l, u].map(|x| x.matrix(i)), a.matrix(i))),
+    )
 }
 
 /// Solves for a copy of `b`, in precision `W`, and stores it in `x`.
@@ -94,7 +97,13 @@ pub fn lu_solve(x: Tensor, factors: Tensor, pivots: &[i64], b: Tensor) -> Result
 }
 
 /// In the input's precision. `x` may be `b`. Unless `checked`, a zero on the diagonal is divided by.
-pub fn solve_triangular(x: Tensor, a: Tensor, b: Tensor, triangle: Triangle, checked: bool) -> Result<()> {
+pub fn solve_triangular(
+    x: Tensor,
+    a: Tensor,
+    b: Tensor,
+    triangle: Triangle,
+    checked: bool,
+) -> Result<()> {
     x.each(solving_cost(a, b), &|i| {
         with_real!(x, T => {
             let a = a.matrix::<T>(i);

@@ -39,7 +39,8 @@ impl<'a> Reflectors<'a> {
         for cols in spans(k, block) {
             let (first, width) = (cols.start, cols.len());
             let (panel, rest) = a.corner(first, first).split_cols(width);
-            let (t, head) = (this.t.mat().part(0..width, cols.clone()), head.mat().part(0..width, 0..width));
+            let (t, head) =
+                (this.t.mat().part(0..width, cols.clone()), head.mat().part(0..width, 0..width));
             head.fill(0.0);
             reduce_panel(panel, t, head)?;
             reflect(panel, t.t(), rest)?;
@@ -58,7 +59,10 @@ impl<'a> Reflectors<'a> {
         let products = Owned::new(block, block)?;
         for cols in spans(v.cols(), block) {
             let (panel, width) = (v.part(cols.start..v.rows(), cols.clone()), cols.len());
-            let (t, products) = (this.t.mat().part(0..width, cols.clone()), products.mat().part(0..width, 0..width));
+            let (t, products) = (
+                this.t.mat().part(0..width, cols.clone()),
+                products.mat().part(0..width, 0..width),
+            );
             panel.t().keep_upper();
             gemm(products, 1.0, panel.t(), panel, 0.0)?;
             for j in 0..width {
@@ -86,7 +90,8 @@ fn reflect(v: Mat<f64>, t: Mat<f64>, c: Mat<f64>) -> Result<()> {
     }
     // The workspace is laid out as `c` is, so that the large factor is never transposed.
     let (width, by_rows) = (v.cols(), c.is_by_rows());
-    let both = if by_rows { Owned::new(2 * width, c.cols()) } else { Owned::new(2 * c.cols(), width) }?;
+    let both =
+        if by_rows { Owned::new(2 * width, c.cols()) } else { Owned::new(2 * c.cols(), width) }?;
     let (first, second) = both.mat().split_rows(both.mat().rows() / 2);
     let (first, second) = if by_rows { (first, second) } else { (first.t(), second.t()) };
     gemm(first, 1.0, v.t(), c, 0.0)?;
@@ -101,8 +106,10 @@ fn reduce_panel(a: Mat<f64>, t: Mat<f64>, r: Mat<f64>) -> Result<()> {
         return Ok(());
     }
     let middle = (a.cols() / 2).next_multiple_of(PANEL);
-    let ([t11, t12, _, t22], [r11, r12, _, r22]) = (t.quarters(middle, middle), r.quarters(middle, middle));
-    let ((v1, right), [_, above, v1_below, v2]) = (a.split_cols(middle), a.quarters(middle, middle));
+    let ([t11, t12, _, t22], [r11, r12, _, r22]) =
+        (t.quarters(middle, middle), r.quarters(middle, middle));
+    let ((v1, right), [_, above, v1_below, v2]) =
+        (a.split_cols(middle), a.quarters(middle, middle));
     reduce_panel(v1, t11, r11)?;
     reflect(v1, t11.t(), right)?;
     r12.copy_from(above);

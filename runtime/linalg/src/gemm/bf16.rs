@@ -33,7 +33,11 @@ impl Step<f32, __m512> for Pairs {
     unsafe fn step(a: __m512, b: __m512, sum: __m512) -> __m512 {
         // SAFETY: the caller vouches for the CPU, and both types are 512 plain bits.
         unsafe {
-            _mm512_dpbf16_ps(sum, transmute::<__m512, __m512bh>(a), transmute::<__m512, __m512bh>(b))
+            _mm512_dpbf16_ps(
+                sum,
+                transmute::<__m512, __m512bh>(a),
+                transmute::<__m512, __m512bh>(b),
+            )
         }
     }
 }
@@ -106,7 +110,9 @@ fn rewrite(factor: Mat<f32>, paired: bool) -> Result<(Owned<f32>, bool)> {
             let source = match (paired, turned) {
                 (false, _) => Source::Rounded(from.row(i)),
                 (true, false) => Source::Neighbours(from.row(i)),
-                (true, true) if 2 * i + 1 == from.rows() => Source::TwoRows(from.row(2 * i), &zeros),
+                (true, true) if 2 * i + 1 == from.rows() => {
+                    Source::TwoRows(from.row(2 * i), &zeros)
+                }
                 (true, true) => Source::TwoRows(from.row(2 * i), from.row(2 * i + 1)),
             };
             rewrite_row::<f32>(to.mat().row_mut(i), source);

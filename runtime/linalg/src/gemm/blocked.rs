@@ -124,7 +124,10 @@ impl<T: Real> Product<'_, T> {
         let grids = (1..=threads).filter(|down| threads.is_multiple_of(*down));
         let down = grids.min_by_key(|down| n * down + m * (threads / down)).unwrap_or(1);
         let rows = m.div_ceil(down * m.div_ceil(down * TASK_ROWS));
-        (rows.next_multiple_of(ROWS), n.div_ceil(threads / down).next_multiple_of(self.kernel.width))
+        (
+            rows.next_multiple_of(ROWS),
+            n.div_ceil(threads / down).next_multiple_of(self.kernel.width),
+        )
     }
 
     fn task(&self, rows: Range<usize>, cols: Range<usize>) -> Result<()> {
@@ -139,7 +142,8 @@ impl<T: Real> Product<'_, T> {
         // A factor that is read once from memory is read along its rows, a few at a time.
         let streams = keep_b && !small && b.down().unsigned_abs() * size > 512;
         let depth = if streams { 16 } else { k.div_ceil(k.div_ceil(DEPTH)) };
-        let block = if keep_b { 4096 } else { (PANEL_BYTES / size / depth / width * width).min(2048) };
+        let block =
+            if keep_b { 4096 } else { (PANEL_BYTES / size / depth / width * width).min(2048) };
         let (panels, left) = if keep_a && keep_b { Default::default() } else { room::<T>()? };
 
         let mut targets = [self.targets[0]; MOST_TERMS];
@@ -190,8 +194,14 @@ impl<T: Real> Product<'_, T> {
             for span in spans(cols.len(), width) {
                 let shape = [depth, span.len()];
                 // SAFETY: `room` holds these panels, as asserted.
-                let panel = unsafe { Mat::new(to.add(span.start * depth), shape, [width as isize, 1]) };
-                add_up(panel, self.b, terms.clone(), cols.start + span.start..cols.start + span.end);
+                let panel =
+                    unsafe { Mat::new(to.add(span.start * depth), shape, [width as isize, 1]) };
+                add_up(
+                    panel,
+                    self.b,
+                    terms.clone(),
+                    cols.start + span.start..cols.start + span.end,
+                );
             }
         }
         Panels::packed(to, depth, width)

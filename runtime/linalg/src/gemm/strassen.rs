@@ -112,7 +112,9 @@ fn descend<T: Real>(
         let parts = [0, 1, 2].map(|side| {
             let each = sums[side].iter().flat_map(|&(whole, outer)| {
                 let quarters = whole.quarters(whole.rows() / 2, whole.cols() / 2);
-                product[side].iter().map(move |&(i, sign)| (quarters[i], outer * T::of(sign.into())))
+                product[side]
+                    .iter()
+                    .map(move |&(i, sign)| (quarters[i], outer * T::of(sign.into())))
             });
             each.collect()
         });

@@ -71,7 +71,14 @@ struct Factors<T> {
 /// One tile of `R` rows and `V` registers at `(row, col)` of each target. If `CUT`, the last
 /// register has only `last` lanes.
 #[inline(always)]
-unsafe fn tile<T: Real, S: Simd<T>, F: Step<T, S>, const R: usize, const V: usize, const CUT: bool>(
+unsafe fn tile<
+    T: Real,
+    S: Simd<T>,
+    F: Step<T, S>,
+    const R: usize,
+    const V: usize,
+    const CUT: bool,
+>(
     factors: Factors<T>,
     targets: &[Target<T>],
     (row, col): (usize, usize),
