@@ -6,9 +6,9 @@ import string
 import subprocess
 
 import numpy as np
+import programs
 
 import gallery
-import programs
 
 
 def test_the_pod_counts_letters(tmp_path):
