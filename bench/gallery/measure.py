@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from workload import Trial, Workload
 
 # Each has WORKLOADS, a dict of `Workload` by name.
-MODULES: list[str] = []
+MODULES = ["trading", "operations"]
 
 
 def race(trial: Trial, threads: int, rounds: int) -> tuple[float, dict[str, float]]:
@@ -22,7 +22,7 @@ def race(trial: Trial, threads: int, rounds: int) -> tuple[float, dict[str, floa
     for turn in range(rounds):
         scratch = Path(tempfile.mkdtemp())
         try:
-            result = trial.run(scratch, threads)
+            result = trial.run(scratch, threads, outputs=turn == 0)
             if turn == 0:
                 trial.verify(result)
         finally:
@@ -68,6 +68,7 @@ def main() -> None:
         parser.error(f"no workload is named {', '.join(sorted(unknown))}")
 
     threadpool_limits(options.threads)
+    os.environ["POLARS_MAX_THREADS"] = str(options.threads)
     print(
         "| Workload | Batch | vGPU | Fastest peer | Its rate | Ratio "
         "| One request | vGPU | Fastest peer | Ratios to other peers |\n"

@@ -6,11 +6,22 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 import gallery
 
 # Does the work so many times over, and returns the seconds that this took.
 Peer = Callable[[int], float]
+
+
+def loopable(steps: list[Any]) -> list[Any]:
+    """A gather cannot be in a loop. With one shard it is a copy."""
+    lists = (
+        [{"copy": g} for g in step["gather"]] if "gather" in step else [step] for step in steps
+    )
+    return [step for some in lists for step in some]
 
 
 @dataclass
@@ -29,11 +40,13 @@ class Trial:
     # How often each side does the work in one timing. Above 1, the steps are put in a loop.
     passes: int = 1
 
-    def run(self, scratch: Path, threads: int) -> gallery.Result:
+    def run(self, scratch: Path, threads: int, outputs: bool) -> gallery.Result:
         job = gallery.manifest(self.example)
         program = job["spec"]["program"]
+        if not outputs:
+            program["outputs"] = program["checks"] = []
         if self.passes > 1:
-            program["steps"] = [{"repeat": self.passes, "steps": program["steps"]}]
+            program["steps"] = [{"repeat": self.passes, "steps": loopable(program["steps"])}]
         (path := scratch / f"{self.example}.json").write_text(json.dumps(job))
         return gallery.run(scratch, path, self.inputs, [f"--threads={threads}"], **self.params)
 
@@ -52,6 +65,16 @@ def in_process(work: Callable[[], object]) -> Peer:
         return time.perf_counter() - start
 
     return peer
+
+
+def without_blas_threads(peer: Peer) -> Peer:
+    """For a peer that has split the work among the threads already."""
+
+    def limited(passes: int) -> float:
+        with threadpool_limits(1):
+            return peer(passes)
+
+    return limited
 
 
 def in_parts(parts: int, work: Callable[[int], object]) -> Peer:
@@ -74,4 +97,4 @@ def in_parts(parts: int, work: Callable[[int], object]) -> Peer:
             assert process.exitcode == 0, "a peer failed"
         return float(max(seconds[:]))
 
-    return peer
+    return without_blas_threads(peer)
