@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod direct;
 mod harmonics;
 mod lanes;
 mod translate;
@@ -41,13 +42,23 @@ pub fn field(
     if !sources.as_flattened().iter().chain(charges).all(|value| value.is_finite()) {
         return field;
     }
-    let order = (2.6 * -tolerance.log10()).ceil().max(3.0) as usize;
-    let leaf = 32 + order * order / 3;
-    let source_tree = Tree::new(sources, leaf);
-    let target_tree = targets.map(|targets| Tree::new(targets, leaf));
-    let target_tree = target_tree.as_ref().unwrap_or(&source_tree);
-    let charges: Vec<f64> = source_tree.bodies.par_iter().map(|body| charges[body.index]).collect();
-    let sorted = walk::field(&source_tree, &charges, target_tree, order);
-    target_tree.bodies.iter().zip(sorted).for_each(|(body, value)| field[body.index] = value);
+    // Bodies on a lattice need this many degrees. Scattered ones come out more accurate than asked.
+    let order = (3.0 - 3.3 * tolerance.log10()).round() as usize;
+    let leaf = 8 + 4 * order;
+    let target_tree = Tree::new(targets.unwrap_or(sources), leaf);
+    let (bodies, count) = (&target_tree.bodies, sources.len());
+    let mut sorted = vec![[0.0; 4]; bodies.len()];
+    if count.saturating_mul(bodies.len()) <= 60 * order * (count + bodies.len()) {
+        sorted.par_chunks_mut(64).zip(bodies.par_chunks(64)).for_each(|(field, bodies)| {
+            direct::add(sources.iter().copied().zip(charges.iter().copied()), bodies, field);
+        });
+    } else {
+        let source_tree = targets.map(|_| Tree::new(sources, leaf));
+        let source_tree = source_tree.as_ref().unwrap_or(&target_tree);
+        let charges: Vec<_> =
+            source_tree.bodies.par_iter().map(|body| charges[body.index]).collect();
+        walk::run(source_tree, &charges, &target_tree, order, &mut sorted);
+    }
+    bodies.iter().zip(sorted).for_each(|(body, value)| field[body.index] = value);
     field
 }

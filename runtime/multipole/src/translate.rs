@@ -1,6 +1,8 @@
 //! Moving expansions, one on each lane. Each is rotated so that it moves along z, where terms of
 //! different `m` do not mix, and is then rotated back. That takes `p^3` steps in place of `p^4`.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use vgpu_signal::vectorised;
 
 use crate::harmonics::{Harmonics, start};
@@ -58,7 +60,15 @@ impl Room {
 }
 
 impl Translator {
-    pub fn new(order: usize) -> Self {
+    /// The last one is kept, for the next step of a simulation.
+    pub fn of(order: usize) -> Arc<Self> {
+        static LAST: Mutex<Option<Arc<Translator>>> = Mutex::new(None);
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|last| last.harmonics.order != order);
+        last.get_or_insert_with(|| Arc::new(Self::new(order))).clone()
+    }
+
+    fn new(order: usize) -> Self {
         let harmonics = Harmonics::new(order);
         let packed = |(n, matrix): (usize, &Vec<[f64; 2]>)| {
             let entry = |m: usize, l: usize, part: usize| {

@@ -1,12 +1,14 @@
 //! The pass up the sources' tree, and the pass down the targets'.
 
+use std::sync::Arc;
+
 use vgpu_signal::vectorised;
 
 use crate::harmonics::start;
 use crate::lanes::{Lanes, WIDTH};
 use crate::translate::{Kind, Moves, Pair, Room, Translator};
 use crate::tree::{Body, Cell, GRAIN, Tree, offset, square};
-use crate::{Field, Point};
+use crate::{Field, Point, direct};
 
 /// Cells are distant when each degree of an expansion gains at least this factor.
 const CONVERGENCE: f64 = 0.55;
@@ -17,22 +19,17 @@ struct Walk<'a> {
     sources: &'a Tree,
     charges: &'a [f64],
     targets: &'a Tree,
-    translator: Translator,
+    translator: Arc<Translator>,
     order: usize,
 }
 
-/// The field at each of the targets' bodies, in the tree's order.
-pub fn field(sources: &Tree, charges: &[f64], targets: &Tree, order: usize) -> Vec<Field> {
-    let mut field = vec![[0.0; 4]; targets.bodies.len()];
-    if sources.bodies.is_empty() || field.is_empty() {
-        return field;
-    }
-    let walk = Walk { sources, charges, targets, translator: Translator::new(order), order };
+/// Sets the field at each of the targets' bodies, in the tree's order. Neither tree is empty.
+pub fn run(sources: &Tree, charges: &[f64], targets: &Tree, order: usize, field: &mut [Field]) {
+    let walk = Walk { sources, charges, targets, translator: Translator::of(order), order };
     let (mut multipoles, room) =
         (vec![[0.0; 2]; sources.cells.len() * start(order)], &mut Room::new(order));
     walk.up(0, &mut multipoles, room);
-    walk.down(&multipoles, 0, &[0], vec![[0.0; 2]; start(order)], &mut field, room);
-    field
+    walk.down(&multipoles, 0, &[0], vec![[0.0; 2]; start(order)], field, room);
 }
 
 /// The positions of up to a lane's worth of bodies from `origin`, in `unit`s. The last repeats.
@@ -133,7 +130,9 @@ impl Walk<'_> {
         self.add_far(multipoles, cell, far, &mut local, room);
         if cell.second == 0 {
             self.evaluate(cell, &local, field, room);
-            return self.add_near(cell, &near, field);
+            let bodies = near.iter().flat_map(|&index| self.sources.cells[index].bodies.clone());
+            let sources = bodies.map(|index| (self.sources.bodies[index].at, self.charges[index]));
+            return direct::add(sources, &self.targets.bodies[cell.bodies.clone()], field);
         }
         let child = |lane: usize| &self.targets.cells[index + [1, cell.second][lane % 2]];
         let (direction, distance) = directions(|lane| [child(lane).centre, cell.centre]);
@@ -246,61 +245,4 @@ impl Walk<'_> {
             field.iter_mut().enumerate().for_each(|(lane, to)| *to = sums.map(|sum| sum.0[lane]));
         }
     }
-
-    /// Adds the field of leaves, body by body.
-    fn add_near(&self, cell: &Cell, near: &[usize], field: &mut [Field]) {
-        let bodies = near.iter().flat_map(|&index| self.sources.cells[index].bodies.clone());
-        let mut sources: Vec<[Lanes; 4]> = Vec::new();
-        let mut flush = |sources: &mut Vec<[Lanes; 4]>| {
-            for (body, field) in self.targets.bodies[cell.bodies.clone()].iter().zip(&mut *field) {
-                let sums = direct(body.at, sources);
-                (0..4).for_each(|part| field[part] += sums[part].sum());
-            }
-            sources.clear();
-        };
-        for (count, index) in bodies.enumerate() {
-            let ([x, y, z], lane) = (self.sources.bodies[index].at, count % WIDTH);
-            if lane == 0 {
-                if sources.len() == CACHED {
-                    flush(&mut sources);
-                }
-                sources.push([x, y, z, 0.0].map(Lanes::all));
-            }
-            let last = sources.len() - 1;
-            for (to, value) in sources[last].iter_mut().zip([x, y, z, self.charges[index]]) {
-                to.0[lane] = value;
-            }
-        }
-        flush(&mut sources);
-    }
-}
-
-/// The groups of sources that stay in the first-level cache.
-const CACHED: usize = 64;
-
-/// The field at a point. Each group of sources is x, y, z and the charge.
-#[inline(never)]
-fn direct(at: Point, sources: &[[Lanes; 4]]) -> [Lanes; 4] {
-    vectorised(
-        #[inline(always)]
-        || {
-            let mut sums = [Lanes::default(); 4];
-            for &[x, y, z, charge] in sources {
-                let (x, y, z) = (x - at[0], y - at[1], z - at[2]);
-                let square = x * x + y * y + z * z;
-                let inverse = Lanes::all(1.0) / square.sqrt();
-                let inverse =
-                    Lanes::each(|lane| if square.0[lane] > 0.0 { inverse.0[lane] } else { 0.0 });
-                let potential = charge * inverse;
-                let pull = potential * (inverse * inverse);
-                sums = [
-                    sums[0] + potential,
-                    sums[1] + pull * x,
-                    sums[2] + pull * y,
-                    sums[3] + pull * z,
-                ];
-            }
-            sums
-        },
-    )
 }

@@ -25,7 +25,11 @@ from numpy import uint32 as uint32
 from numpy import uint64 as uint64
 
 from . import _methods, _native  # noqa: F401
+from . import calculus as calculus
+from . import fft as fft
 from . import linalg as linalg
+from . import nbody as nbody
+from . import signal as signal
 from . import sparse as sparse
 from ._checkpoint import Checkpointer as Checkpointer
 from ._creation import arange as arange

@@ -33,7 +33,8 @@ pub fn spread(count: usize, cost: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
     if count < 2 * step {
         return work(0..count);
     }
-    let step = step.max(count / (16 * rayon::current_num_threads()));
+    // The ranges must not depend on the pool: how lines are batched affects their rounding.
+    let step = step.max(count / 128);
     let tasks = (0..count.div_ceil(step)).into_par_iter();
     tasks.for_each(|task| work(task * step..count.min((task + 1) * step)));
 }

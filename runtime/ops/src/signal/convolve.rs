@@ -29,6 +29,15 @@ fn convolve(
         "shapes {a:?} and {b:?} must have the same number of axes, and at least 1"
     );
     ensure!(!a.contains(&0) && !b.contains(&0), Value, "shapes {a:?} and {b:?} must not be empty");
+    // Vectors run along the last axis, so a skinny array is turned.
+    let (last, extent) = (a.len() - 1, |axis: usize| a[axis].max(b[axis]));
+    if let Some(long) = (0..last).rfind(|&axis| extent(last) < 16 && extent(axis) >= 256) {
+        let mut order: Vec<_> = (0..a.len() as i64).collect();
+        order.swap(long, last);
+        let turned = [arrays[0].permute(&order)?, arrays[1].permute(&order)?];
+        let result = convolve(queue, &turned, options, correlate)?[0].permute(&order)?;
+        return Ok(vec![queue.contiguous(&result, result.dtype)?]);
+    }
     let sides = || a.iter().copied().zip(b.iter().copied());
     let (start, output_shape): (Vec<_>, Vec<_>) =
         match choice(options, "mode", &["full", "same", "valid"])? {

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use num_complex::Complex;
 use rustfft::{Fft, FftPlanner};
 
-use super::{Pass, cache::planned, fast_length, long::Long, root};
+use super::{Pass, cache::planned, fast_length, long::Long, root, stages::Stages};
 use crate::grid::spread_rows;
 use crate::scratch::Scratch;
 use crate::simd::{Avx, Real, vectorised};
@@ -14,9 +14,16 @@ use crate::simd::{Avx, Real, vectorised};
 /// rustfft is the faster while a line and its twiddles stay in the cache.
 const LONG_BYTES: usize = 256 << 10;
 
+/// The lengths at which lines are best transformed [`GROUP`] at a time.
+pub const BATCHED: std::ops::RangeInclusive<usize> = 4..=4096;
+/// A multiple of the lanes in either precision.
+pub const GROUP: usize = 8;
+
 pub struct Line<T: Real> {
     len: usize,
     method: Method<T>,
+    /// For batches of short lines.
+    rows: Option<Arc<Stages<T>>>,
 }
 
 enum Method<T: Real> {
@@ -60,11 +67,17 @@ impl<T: Real> Method<T> {
 
 impl<T: Real> Line<T> {
     pub fn plan(len: usize) -> Arc<Self> {
-        planned(len, || Self { len, method: Method::new(len) })
+        planned(len, || {
+            let rows = BATCHED.contains(&len).then(|| Stages::plan(len)).flatten();
+            Self { len, method: Method::new(len), rows }
+        })
     }
 
     /// Transforms any number of whole lines.
     pub fn run(&self, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>]) {
+        if let Some(rows) = self.rows.as_ref().filter(|_| input.len() >= T::LANES * self.len) {
+            return rows.rows(pass, input, output);
+        }
         let lines = input.chunks_exact(self.len).zip(output.chunks_exact_mut(self.len));
         match &self.method {
             Method::Short(both) => {

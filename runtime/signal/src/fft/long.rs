@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast_slice_mut};
 use num_complex::Complex;
 
 use super::columns::{LONGEST, Panel};
-use super::{Pass, root, stages::Stages};
+use super::{Pass, root, rows::Rows, stages::Stages};
 use crate::grid::{Axis, Shared};
 use crate::simd::{Pack, Real, Stored};
 
@@ -64,37 +64,21 @@ impl<T: Real> Long<T> {
     #[inline(always)]
     unsafe fn transpose(&self, panel: &Panel<T>, swap: bool, to: &Shared<Complex<T>>) {
         let (avx, rows) = (self.first.avx, self.first.places.len());
-        let (each, half) = (FINE + rows.div_ceil(FINE), T::LANES / 2);
+        let each = FINE + rows.div_ceil(FINE);
         let starts = panel.columns.clone().step_by(T::LANES);
         for (start, tile) in starts.zip(panel.tiles.chunks_exact(panel.pitch)) {
             let (fine, coarse) = self.twiddles[start / T::LANES * each..][..each].split_at(FINE);
-            let (to, width) = (to.at(start * rows), T::LANES.min(panel.columns.end - start));
-            for row in (0..rows).step_by(4) {
-                let coarse = Pack::<T>::new(avx, coarse[row / FINE]);
-                let mut halves = [[T::Vector::zeroed(); 4]; 2];
-                for step in 0..4 {
-                    let twiddle = coarse * Pack::new(avx, fine[(row + step) % FINE]);
-                    let pack = Pack::new(avx, tile[(row + step).min(rows - 1)]) * twiddle;
-                    [halves[0][step], halves[1][step]] = pack.swapped_if(swap).zipped();
-                }
-                let block = [T::transpose(avx, halves[0]), T::transpose(avx, halves[1])];
-                if width == T::LANES && row + 4 <= rows {
-                    for index in 0..8 {
-                        let to = to.wrapping_add(index * half / 4 * rows + row + index * half % 4);
-                        // SAFETY: the caller's promise. The block is within the rows.
-                        unsafe {
-                            to.cast::<T::Vector>().write_unaligned(block[index / 4][index % 4])
-                        };
-                    }
-                    continue;
-                }
-                let edge = block;
-                for (index, &value) in cast_slice(&edge).iter().enumerate() {
-                    if index / 4 < width && row + index % 4 < rows {
-                        // SAFETY: the caller's promise.
-                        unsafe { *to.add(index / 4 * rows + row + index % 4) = value };
-                    }
-                }
+            let count = T::LANES.min(panel.columns.end - start);
+            // SAFETY: the caller's promise.
+            unsafe {
+                Rows { avx, first: to.at(start * rows), len: rows, count }.write(
+                    #[inline(always)]
+                    |row| {
+                        let twiddle =
+                            Pack::new(avx, coarse[row / FINE]) * Pack::new(avx, fine[row % FINE]);
+                        (Pack::<T>::new(avx, tile[row]) * twiddle).swapped_if(swap)
+                    },
+                );
             }
         }
     }

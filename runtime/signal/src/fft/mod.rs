@@ -5,6 +5,7 @@ mod columns;
 mod line;
 mod long;
 mod real;
+mod rows;
 mod stages;
 
 use std::f64::consts::FRAC_PI_2;
@@ -212,8 +213,9 @@ where
 {
     assert_eq!((input.len(), output.len()), (axis.size(), Axis { len: width, ..axis }.size()));
     if axis.inner == 1 {
-        return spread_rows(output, width, width, &|first, output| {
-            work(&input[first * axis.len..][..output.len() / width * axis.len], output);
+        let group = if axis.len <= 2 * line::BATCHED.end() { line::GROUP } else { 1 };
+        return spread_rows(output, group * width, group * width, &|first, output| {
+            work(&input[first * group * axis.len..][..output.len() / width * axis.len], output);
         });
     }
     let (from, to) = (Shared(input.as_ptr().cast_mut()), Shared(output.as_mut_ptr()));

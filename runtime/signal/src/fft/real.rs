@@ -6,7 +6,12 @@ use std::sync::Arc;
 use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::Complex;
 
-use super::{Pass, cache::planned, line::Line, root};
+use super::{
+    Pass,
+    cache::planned,
+    line::{BATCHED, GROUP, Line},
+    root,
+};
 use crate::grid::{Shared, spread};
 use crate::scratch::Scratch;
 use crate::simd::{Avx, Pack, Real};
@@ -32,9 +37,15 @@ impl<T: Real> RealLine<T> {
         })
     }
 
+    /// How many of `count` lines to transform in one call.
+    fn batch(&self, count: usize) -> usize {
+        let most = (BATCH / self.len).max(1).next_multiple_of(GROUP);
+        if self.len <= 2 * BATCHED.end() { count.clamp(1, most) } else { 1 }
+    }
+
     /// Writes `len / 2 + 1` frequencies at the start of each of `output`'s rows of `width`.
     pub fn forward(&self, scale: T, input: &[T], output: &mut [Complex<T>], width: usize) {
-        let (len, half, lines) = (self.len, self.len / 2, (BATCH / self.len).max(1));
+        let (len, half, lines) = (self.len, self.len / 2, self.batch(input.len() / self.len));
         let batches = input.chunks(lines * len).zip(output.chunks_mut(lines * width));
         if len % 2 == 1 {
             let (mut time, mut frequency) = (Scratch::new(lines * len), Scratch::new(lines * len));
@@ -69,7 +80,7 @@ impl<T: Real> RealLine<T> {
 
     /// Reads lines of `len / 2 + 1` frequencies. Imaginary parts that must be zero are ignored.
     pub fn inverse(&self, scale: T, input: &[Complex<T>], output: &mut [T]) {
-        let (len, half, lines) = (self.len, self.len / 2, (BATCH / self.len).max(1));
+        let (len, half, lines) = (self.len, self.len / 2, self.batch(output.len() / self.len));
         let batches = input.chunks(lines * (half + 1)).zip(output.chunks_mut(lines * len));
         if len % 2 == 1 {
             let (mut time, mut frequency) = (Scratch::new(lines * len), Scratch::new(lines * len));
