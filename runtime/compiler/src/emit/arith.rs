@@ -6,7 +6,7 @@ use vgpu_abi::arena;
 use vgpu_abi::wire::Isa;
 
 use super::half;
-use super::llvm::{Llvm, V, element_bits, vector_of};
+use super::llvm::{Llvm, V, element_bits, lane_count, vector_of};
 use super::target::Masks;
 use crate::ir::{Binary, Compare, Convert, Function, Op, Ty, Unary, Value};
 
@@ -122,6 +122,19 @@ fn extreme<'c>(ll: &Llvm<'c>, max: bool, a: V<'c>, b: V<'c>, constant: Option<u6
 
 fn multiply_high<'c>(ll: &Llvm<'c>, signed: bool, a: V<'c>, b: V<'c>) -> V<'c> {
     let bits = element_bits(a);
+    if let (32, Some(lanes)) = (bits, lane_count(a.get_type())) {
+        // x86 multiplies even lanes into pairs. Widening each lane would cross the vector's halves.
+        let pairs = vector_of(ll.int(64), lanes / 2);
+        let widened = |value, odd: u32| {
+            let pair = ll.bitcast(ll.pick(value, (0..lanes).map(|lane| lane | odd)), pairs);
+            let half = ll.like(pair, 32);
+            ll.binary(if signed { Code::AShr } else { Code::LShr }, ll.binary(Code::Shl, pair, half), half)
+        };
+        let [even, odd] = [0, 1].map(|odd| {
+            ll.bitcast(ll.binary(Code::Mul, widened(a, odd), widened(b, odd)), a.get_type())
+        });
+        return ll.shuffle(even, odd, (0..lanes).map(|lane| (lane | 1) + lane % 2 * lanes));
+    }
     let product =
         ll.binary(Code::Mul, ll.resize(a, 2 * bits, signed), ll.resize(b, 2 * bits, signed));
     ll.resize(ll.binary(Code::LShr, product, ll.like(product, bits.into())), bits, false)

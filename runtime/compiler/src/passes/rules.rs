@@ -46,6 +46,11 @@ impl Folder<'_, '_> {
             (Or, _) if low && ty != Ty::I1 => self.immediate(Add, a, c),
             (Sub, _) => self.immediate(Add, a, c.wrapping_neg()),
             (Shl | LShr, _) if c >= ty.bits().into() => self.constant(ty, 0),
+            (LShr, _) if c >= 32 && let Some((x, y)) = self.narrow_factors(a) => {
+                let high = self.binary(UMulHigh, x, y);
+                let shifted = self.immediate(LShr, high, c - 32);
+                self.make(Op::Convert(Convert::ZExt), ty, &[shifted])
+            }
             (Shl, _) => self.immediate(Mul, a, 1 << c),
             (UDiv, _) if c.is_power_of_two() => self.immediate(LShr, a, c.ilog2().into()),
             (URem, _) if c.is_power_of_two() => self.immediate(And, a, c - 1),
@@ -65,6 +70,15 @@ impl Folder<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// The unsigned words whose whole product `value` is. Vectors of those are half as long.
+    fn narrow_factors(&mut self, value: Value) -> Option<(Value, Value)> {
+        let (a, b) = self.f().as_binary(value, Mul).filter(|_| self.f()[value].ty == Ty::I64)?;
+        let fits = |factor| self.facts()[factor].is_natural() && self.facts()[factor].max >> 32 == 0;
+        let is_shift = self.f().constant(b).is_some_and(u64::is_power_of_two);
+        (fits(a) && fits(b) && !is_shift && self.depth < DEEPEST)
+            .then(|| [a, b].map(|factor| self.make(Op::Convert(Convert::Trunc), Ty::I32, &[factor])).into())
     }
 
     fn negate(&mut self, condition: Value) -> Option<Value> {
@@ -196,6 +210,9 @@ impl Folder<'_, '_> {
             (SExt, Op::Convert(SExt)) => convert(self, SExt, inst.args[0]),
             (ZExt, _) if inst.ty == Ty::I32 && self.facts()[a].is_natural() => {
                 convert(self, SExt, a)
+            }
+            (Trunc, Op::Binary(Mul)) if to == Ty::I32 && let Some((x, y)) = self.narrow_factors(a) => {
+                self.binary(Mul, x, y)
             }
             (Trunc, Op::Binary(inner @ (Add | Sub | Mul | And)))
                 if descends

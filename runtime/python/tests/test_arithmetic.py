@@ -1,0 +1,113 @@
+"""Elementwise functions and reductions, against NumPy for each type."""
+
+import itertools
+
+import numpy as np
+import pytest
+import vgpu_runtime as vgpu
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+INTEGERS = [np.dtype(kind + str(size)) for kind in "iu" for size in (1, 2, 4, 8)]
+FLOATS = [np.dtype("f4"), np.dtype("f8")]
+COMPLEX = [np.dtype("c8"), np.dtype("c16")]
+BOOL = [np.dtype(bool)]
+REAL = INTEGERS + FLOATS
+ALL = BOOL + REAL + COMPLEX
+
+BINARY = {
+    "add multiply divide equal not_equal": ALL,
+    "subtract": REAL + COMPLEX,
+    "floor_divide remainder": REAL,
+    "maximum minimum less less_equal greater greater_equal": BOOL + REAL,
+    "logical_and logical_or logical_xor": BOOL + REAL,
+    "bitwise_and bitwise_or bitwise_xor": BOOL + INTEGERS,
+    "pow atan2 hypot": FLOATS,
+}
+UNARY = {
+    "abs isnan isinf isfinite": ALL,
+    "negative positive square conj real imag": REAL + COMPLEX,
+    "sign floor ceil trunc round logical_not": REAL,
+    "bitwise_invert": BOOL + INTEGERS,
+    "sqrt exp log sin cos": FLOATS + COMPLEX,
+    "expm1 log1p log2 log10 tan asin acos atan sinh cosh tanh": FLOATS,
+}
+
+
+def cases(table):
+    return [(name, dtypes) for names, dtypes in table.items() for name in names.split()]
+
+
+def edges(dtype):
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        small = np.array([0, 1, 2, 7, -1, -3]).astype(dtype)
+        return np.append(small, np.array([limits.min, limits.max], dtype))
+    if dtype.kind == "c":
+        return np.array([1, -2, 0.5j, 3 - 4j, -0.25 + 7j], dtype)
+    return np.array([0, -0.0, 1, -1, 0.1, 2.5, -3.5, 7, 1e30, np.inf, -np.inf, np.nan], dtype)
+
+
+def same(ours, theirs):
+    ours, theirs = np.asarray(ours), np.asarray(theirs)
+    assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+    if theirs.dtype.kind in "fc":
+        tolerance = 64 * np.finfo(theirs.dtype).eps
+        np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
+    else:
+        np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize(("name", "dtypes"), cases(UNARY))
+def test_one_operand(name, dtypes):
+    for values in map(edges, dtypes):
+        same(getattr(vgpu, name)(values), getattr(np, name)(values))
+
+
+@pytest.mark.parametrize(("name", "dtypes"), cases(BINARY))
+def test_two_operands(name, dtypes):
+    for values in map(edges, dtypes):
+        same(getattr(vgpu, name)(values[:, None], values), getattr(np, name)(values[:, None], values))
+
+
+def test_types_combine_and_convert_as_numpys():
+    for a, b in itertools.product(ALL, ALL):
+        left, right = np.arange(5).astype(a), np.arange(5)[::-1].astype(b)
+        same(vgpu.add(left, right), left + right)
+        same(vgpu.where(left, left, right), np.where(left, left, right))
+        same(vgpu.astype(vgpu.asarray(left), b), left.real.astype(b))
+
+
+def test_integer_powers_wrap():
+    bases, exponents = edges(np.dtype("i2"))[:, None], np.arange(20, dtype="i2")
+    same(vgpu.pow(bases, exponents), bases**exponents)
+
+
+def test_large_views_in_any_order():
+    rng = np.random.default_rng(1)
+    a, b = rng.standard_normal((3, 301, 530)), rng.integers(-9, 9, (530, 602, 3), "i2")
+    ours = vgpu.asarray(a)[:, ::-1] * vgpu.permute_dims(vgpu.asarray(b)[:, ::2], (2, 1, 0))
+    same(ours, a[:, ::-1] * b[:, ::2].T)
+
+
+@pytest.mark.parametrize("name", "sum mean max min any all var std argmax argmin".split())
+def test_reductions(name):
+    rng = np.random.default_rng(2)
+    shapes = [(70_001,), (3, 700, 5), (2, 3, 1030), ()]
+    for shape, dtype in itertools.product(shapes, ["?", "i1", "u4", "f8"]):
+        values = np.asarray(rng.integers(0, 100, shape)).astype(dtype)
+        pairs = [(0, 2), (2, 1)] if len(shape) == 3 and not name.startswith("arg") else []
+        for axis in [None, *range(len(shape)), *pairs]:
+            options = {"axis": axis, "keepdims": axis == 1}
+            same(getattr(vgpu, name)(values, **options), getattr(np, name)(values, **options))
+
+
+def test_reductions_of_nothing_and_of_nan():
+    empty, holed = np.zeros((0, 3), "f4"), np.array([1, np.nan, 3, np.nan], "f4")
+    for name in ["sum", "prod", "mean", "any", "all"]:
+        same(getattr(vgpu, name)(empty, axis=0), getattr(np, name)(empty, axis=0))
+    for name in ["sum", "prod", "max", "min", "argmax", "argmin"]:
+        same(getattr(vgpu, name)(holed), getattr(np, name)(holed))
+    same(vgpu.max(empty, axis=1), np.max(empty, axis=1))
+    with pytest.raises(ValueError, match="no largest"):
+        vgpu.max(empty)
