@@ -67,14 +67,16 @@ def test_one_operand(name, dtypes):
 @pytest.mark.parametrize(("name", "dtypes"), cases(BINARY))
 def test_two_operands(name, dtypes):
     for values in map(edges, dtypes):
-        same(getattr(vgpu, name)(values[:, None], values), getattr(np, name)(values[:, None], values))
+        same(
+            getattr(vgpu, name)(values[:, None], values), getattr(np, name)(values[:, None], values)
+        )
 
 
 def test_types_combine_and_convert_as_numpys():
     for a, b in itertools.product(ALL, ALL):
         left, right = np.arange(5).astype(a), np.arange(5)[::-1].astype(b)
         same(vgpu.add(left, right), left + right)
-        same(vgpu.where(left, left, right), np.where(left, left, right))
+        same(vgpu.where(vgpu.asarray(left), left, right), np.where(left, left, right))
         same(vgpu.astype(vgpu.asarray(left), b), left.real.astype(b))
 
 

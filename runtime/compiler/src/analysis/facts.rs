@@ -161,7 +161,12 @@ fn binary_range(op: Binary, ty: Ty, a: (i128, i128), b: (i128, i128)) -> Option<
         SRem if b.0 > 0 => (if natural { 0 } else { 1 - b.1 }, b.1 - 1),
         SMin => (a.0.min(b.0), a.1.min(b.1)),
         SMax => (a.0.max(b.0), a.1.max(b.1)),
-        UMulHigh if a.0 >= 0 => (0, a.1),
+        UMulHigh => {
+            let most =
+                |(min, max): (i128, i128)| if min >= 0 { max as u128 } else { ty.ones().into() };
+            let most_b = if b.0 == b.1 { b.0 as u128 & u128::from(ty.ones()) } else { most(b) };
+            (0, ((most(a) * most_b) >> ty.bits()) as i128)
+        }
         _ => return None,
     })
 }

@@ -128,7 +128,11 @@ fn multiply_high<'c>(ll: &Llvm<'c>, signed: bool, a: V<'c>, b: V<'c>) -> V<'c> {
         let widened = |value, odd: u32| {
             let pair = ll.bitcast(ll.pick(value, (0..lanes).map(|lane| lane | odd)), pairs);
             let half = ll.like(pair, 32);
-            ll.binary(if signed { Code::AShr } else { Code::LShr }, ll.binary(Code::Shl, pair, half), half)
+            ll.binary(
+                if signed { Code::AShr } else { Code::LShr },
+                ll.binary(Code::Shl, pair, half),
+                half,
+            )
         };
         let [even, odd] = [0, 1].map(|odd| {
             ll.bitcast(ll.binary(Code::Mul, widened(a, odd), widened(b, odd)), a.get_type())

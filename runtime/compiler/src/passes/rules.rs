@@ -46,7 +46,10 @@ impl Folder<'_, '_> {
             (Or, _) if low && ty != Ty::I1 => self.immediate(Add, a, c),
             (Sub, _) => self.immediate(Add, a, c.wrapping_neg()),
             (Shl | LShr, _) if c >= ty.bits().into() => self.constant(ty, 0),
-            (LShr, _) if c >= 32 && let Some((x, y)) = self.narrow_factors(a) => {
+            (LShr, _)
+                if c >= 32
+                    && let Some((x, y)) = self.narrow_factors(a) =>
+            {
                 let high = self.binary(UMulHigh, x, y);
                 let shifted = self.immediate(LShr, high, c - 32);
                 self.make(Op::Convert(Convert::ZExt), ty, &[shifted])
@@ -75,10 +78,12 @@ impl Folder<'_, '_> {
     /// The unsigned words whose whole product `value` is. Vectors of those are half as long.
     fn narrow_factors(&mut self, value: Value) -> Option<(Value, Value)> {
         let (a, b) = self.f().as_binary(value, Mul).filter(|_| self.f()[value].ty == Ty::I64)?;
-        let fits = |factor| self.facts()[factor].is_natural() && self.facts()[factor].max >> 32 == 0;
+        let fits =
+            |factor| self.facts()[factor].is_natural() && self.facts()[factor].max >> 32 == 0;
         let is_shift = self.f().constant(b).is_some_and(u64::is_power_of_two);
-        (fits(a) && fits(b) && !is_shift && self.depth < DEEPEST)
-            .then(|| [a, b].map(|factor| self.make(Op::Convert(Convert::Trunc), Ty::I32, &[factor])).into())
+        (fits(a) && fits(b) && !is_shift && self.depth < DEEPEST).then(|| {
+            [a, b].map(|factor| self.make(Op::Convert(Convert::Trunc), Ty::I32, &[factor])).into()
+        })
     }
 
     fn negate(&mut self, condition: Value) -> Option<Value> {
@@ -211,7 +216,10 @@ impl Folder<'_, '_> {
             (ZExt, _) if inst.ty == Ty::I32 && self.facts()[a].is_natural() => {
                 convert(self, SExt, a)
             }
-            (Trunc, Op::Binary(Mul)) if to == Ty::I32 && let Some((x, y)) = self.narrow_factors(a) => {
+            (Trunc, Op::Binary(Mul))
+                if to == Ty::I32
+                    && let Some((x, y)) = self.narrow_factors(a) =>
+            {
                 self.binary(Mul, x, y)
             }
             (Trunc, Op::Binary(inner @ (Add | Sub | Mul | And)))

@@ -171,9 +171,13 @@ fn comparisons_and_selection() {
 fn a_wide_product_comes_apart_into_its_words() {
     table(rows, |t| {
         let product = |a: u32, b: u32| u64::from(a) * u64::from(b);
-        t.code("mul.wide.u32 %d0, a32, b32; shr.u64 r64, %d0, 32;", move |a, b| product(a, b) >> 32);
+        t.code("mul.wide.u32 %d0, a32, b32; shr.u64 r64, %d0, 32;", move |a, b| {
+            product(a, b) >> 32
+        });
         t.code("mul.wide.u32 %d0, a32, b32; cvt.u32.u64 r32, %d0;", u32::wrapping_mul);
-        t.code("mul.wide.u32 %d0, a32, 0xcccccccd; shr.u64 r64, %d0, 35;", |a: u32| u64::from(a / 10));
+        t.code("mul.wide.u32 %d0, a32, 0xcccccccd; shr.u64 r64, %d0, 35;", |a: u32| {
+            u64::from(a / 10)
+        });
         t.code("mul.wide.s32 %d0, a32, b32; shr.u64 r64, %d0, 32;", |a: i32, b: i32| {
             (i64::from(a) * i64::from(b)) as u64 >> 32
         });
