@@ -56,7 +56,7 @@ pub fn main(kubectl: &Kubectl, all_namespaces: bool) -> Result<ExitCode> {
     let plugins = kubectl.items(&plugins).context("top must list the device plugin's pods")?;
     ensure!(!plugins.is_empty(), "no device plugin runs: see `kubectl vgpu doctor`");
     let own = kubectl.text(&["config", "view", "--minify", "--output=jsonpath={..namespace}"])?;
-    let own = if own.is_empty() { "default" } else { &own };
+    let own = kubectl.namespace.as_deref().unwrap_or(if own.is_empty() { "default" } else { &own });
 
     let (mut nodes, mut pods, mut code) = (String::new(), Vec::new(), ExitCode::SUCCESS);
     for batch in plugins.chunks(AT_ONCE) {
