@@ -13,6 +13,12 @@ unit:
   memory: 2Gi
 
 operator:
+  # One works, and the others wait to take over.
+  replicas: 2
+  # How long a job's pod stays on a node that is not ready, before it is started elsewhere.
+  nodeLossSeconds: 60
+  # How often running jobs' logs are read for their progress and last checkpoint.
+  progressSeconds: 10
   resources:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 512Mi}
@@ -73,9 +79,9 @@ devicePlugin:
 pools: {}
 
 monitoring:
-  # What the plugin serves its metrics on, at port 9400. An IPv6 cluster needs "[::]".
+  # What the plugin and the operator listen on, at ports 9400 and 9401. An IPv6 cluster needs "[::]".
   address: 0.0.0.0
-  # A PodMonitor and a PrometheusRule, which need the Prometheus Operator.
+  # PodMonitors and a PrometheusRule, which need the Prometheus Operator.
   podMonitor: false
   alerts: false
   # A ConfigMap for Grafana's sidecar.

@@ -12,11 +12,13 @@ use crate::rule::{object_name, rules};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Container {
-    /// The image. It needs no vGPU files: the node mounts libcuda.so.1 into it.
+    /// The image. It needs no vGPU files: the node mounts libcuda.so.1 into it. The default is
+    /// vGPU's own, which has a shell and `vgpu cc`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 512), extend("x-kubernetes-validations" = rules(&[
         ("self.matches('^[!-~]+$')", "must name an image, such as example/heat:1"),
     ])))]
-    pub image: String,
+    pub image: Option<String>,
 
     /// When to pull the image.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,198 +1,238 @@
-//! The edge: watches in, requests out. Every decision is `plan`'s.
+//! Turns changes in the cluster into looks at jobs. Every decision is `plan`'s.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use futures::{FutureExt, StreamExt, TryStreamExt, stream};
-use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::batch::v1::Job;
+use futures::stream::{self, BoxStream};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use k8s_openapi::api::core::v1::Pod;
-use k8s_openapi::api::events::v1::Event;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 use k8s_openapi::jiff::Timestamp;
-use kube::api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions};
-use kube::core::Status;
+use kube::api::ListParams;
 use kube::runtime::controller::{self, Action};
-use kube::runtime::{WatchStreamExt, applier, reflector, watcher};
-use kube::{Api, Client, Resource, ResourceExt};
-use serde_json::json;
+use kube::runtime::reflector::{self, ObjectRef, Store};
+use kube::runtime::{WatchStreamExt, applier, watcher};
+use kube::{Api, Client};
+use tokio::sync::OnceCell;
 use tracing::{info, warn};
-use vgpu_crds::JOB_LABEL;
+use vgpu_crds::{JOB_LABEL, VGPUJobSpec};
 
-use crate::cache::{Cache, Key};
-use crate::facts::{Cause, JobFacts, PodFacts, SUSPEND_ANNOTATION, StoredJob};
-use crate::plan::{self, Refusal, Settings, Step, Update};
-
-/// The operator's name as a field manager and as the source of Events.
-const MANAGER: &str = "vgpu-operator";
-
-/// How long to wait after a failed request, or for something that no watch would report.
-const RETRY: Duration = Duration::from_secs(5);
+use crate::admissions::Admissions;
+use crate::cache::{Cache, Change, id_of};
+use crate::facts::{Observed, PodFacts, StoredJob};
+use crate::metrics::Metrics;
+use crate::plan::{self, Case, Settings};
+use crate::policy::{Catalog, Resolved, Unmet};
+use crate::watched::{Id, config, lock};
 
 const CONCURRENCY: u16 = 32;
 
-struct Context {
-    client: Client,
-    settings: Settings,
-    cache: Cache,
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const LAST_RETRY: Duration = Duration::from_secs(60);
+
+pub struct Context {
+    pub client: Client,
+    pub settings: Settings,
+    pub store: Store<StoredJob>,
+    pub cache: Cache,
+    pub admissions: Admissions,
+    pub metrics: Arc<Metrics>,
+    policies: Catalog,
+    listed: OnceCell<()>,
+    /// How long each job whose last step went wrong waited after it.
+    delays: Mutex<HashMap<Id, Duration>>,
 }
 
 /// Reconciles every `VGPUJob` in the cluster until dropped.
-pub async fn run(client: Client, settings: Settings) {
+pub async fn run(client: Client, settings: Settings, metrics: Arc<Metrics>) {
     let (store, writer) = reflector::store();
-    let jobs = watcher(Api::<StoredJob>::all(client.clone()), watcher::Config::default())
-        .default_backoff()
-        .modify(|job| {
-            // Neither is read, and kubectl keeps a second copy of the whole job in an annotation.
-            job.metadata.managed_fields = None;
-            job.metadata.annotations = None;
-        })
-        .reflect(writer)
-        .applied_objects()
-        .map_ok(|job| Key::from_obj(&job));
-    let cache = Cache::default();
-    let queue = stream::select(jobs, cache.watch(&client));
-    let context = Arc::new(Context { client, settings, cache });
-    info!(image = context.settings.image, "watching VGPUJobs");
-    applier(
-        |job, context| async move { context.reconcile(&job).await }.boxed(),
-        |_, _, _| Action::requeue(RETRY),
-        context,
+    metrics.lead(store.clone());
+    let jobs = watcher(Api::<StoredJob>::all(client.clone()), config());
+    let context = Arc::new(Context {
+        policies: Catalog::start(client.clone()),
+        client,
+        settings,
+        store: store.clone(),
+        metrics,
+        cache: Cache::default(),
+        admissions: Admissions::default(),
+        listed: OnceCell::new(),
+        delays: Mutex::default(),
+    });
+    let [of_jobs, of_cache] = [context.clone(), context.clone()];
+    let jobs = jobs.default_backoff().modify(StoredJob::slim).reflect(writer);
+    let wakes = stream::select_all([
+        jobs.map_ok(move |event| of_jobs.note(event)).boxed(),
+        context
+            .cache
+            .watch(&context.client)
+            .map_ok(move |change| of_cache.concerned(change))
+            .boxed(),
+        rounds(&context, Context::replan),
+        rounds(&context, Context::read_progress),
+        rounds(&context, Context::await_policies),
+    ]);
+    let key = |(namespace, name): Id| Ok(ObjectRef::new(&name).within(&namespace));
+    let wakes = wakes.map_ok(move |ids| stream::iter(ids).map(key)).try_flatten();
+    let wakes: BoxStream<watcher::Result<ObjectRef<StoredJob>>> = wakes.boxed();
+
+    let looks = applier(
+        |job, context| async move { context.timed(&job).await }.boxed(),
+        |job, _, context| context.back_off(&job),
+        context.clone(),
         store,
-        queue,
+        wakes,
         controller::Config::default().concurrency(CONCURRENCY),
-    )
-    .for_each(|outcome| async {
-        match outcome {
-            Ok(_) | Err(controller::Error::ObjectNotFound(_)) => {}
-            Err(error) => warn!("{error}"),
-        }
-    })
-    .await;
+    );
+    looks
+        .for_each(|outcome| async {
+            match outcome {
+                Ok(_) | Err(controller::Error::ObjectNotFound(_)) => {}
+                Err(error) => {
+                    context.metrics.errors.inc();
+                    warn!("{:#}", anyhow::Error::new(error));
+                }
+            }
+        })
+        .await;
+}
+
+/// Runs `round` again and again. As a task of its own, it goes on while the applier is busy.
+fn rounds<F: Future<Output = Vec<Id>> + Send + 'static>(
+    context: &Arc<Context>,
+    round: fn(Arc<Context>) -> F,
+) -> BoxStream<'static, watcher::Result<Vec<Id>>> {
+    let context = context.clone();
+    let tasks = stream::repeat_with(move || tokio::spawn(round(context.clone())));
+    tasks.then(|task| task.map(|ids| Ok(ids.expect("no round panics")))).boxed()
 }
 
 impl Context {
-    async fn reconcile(&self, job: &StoredJob) -> kube::Result<Action> {
-        let mut observed = self.cache.observe(job).await;
-        if !plan::is_finished(job) && observed.pods_lag() {
-            let own = ListParams::default().labels(&format!("{JOB_LABEL}={}", job.name_any()));
-            observed.pods =
-                self.api::<Pod>(job).list(&own).await?.iter().map(PodFacts::from).collect();
-        }
-        match plan::next(job, &observed, &self.settings, Timestamp::now()) {
-            Step::Idle => {}
-            Step::Sleep(duration) => return Ok(Action::requeue(duration)),
-            Step::Create(batch) => return self.create(job, &batch).await,
-            Step::Suspend(suspend) => self.suspend(job, suspend).await?,
-            Step::Report(update) => self.report(job, *update).await?,
-            Step::Delete => self.delete(job).await?,
-        }
-        Ok(Action::await_change())
+    /// Waits for the first list of everything.
+    pub async fn ready(&self) {
+        let list = || async {
+            _ = tokio::join!(
+                self.store.wait_until_ready(),
+                self.cache.ready(),
+                self.policies.ready()
+            );
+            self.metrics.set_ready(true);
+            info!(jobs = self.store.len(), image = self.settings.image, "watching VGPUJobs");
+        };
+        self.listed.get_or_init(list).await;
     }
 
-    async fn create(&self, job: &StoredJob, batch: &Job) -> kube::Result<Action> {
-        let api = self.api::<Job>(job);
-        let params = PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() };
-        let refusal = match api.create(&params, batch).await {
-            Ok(_) => return Ok(Action::await_change()),
-            Err(kube::Error::Api(status)) if status.is_already_exists() => {
-                if JobFacts::from(&api.get(&job.name_any()).await?).owner == job.uid() {
-                    return Ok(Action::await_change()); // the watch is about to bring it
-                }
-                Refusal::NameTaken
+    pub fn policy(&self, job: &StoredJob, spec: &VGPUJobSpec) -> Result<Resolved, Unmet> {
+        let namespace = job.metadata.namespace.as_deref().unwrap_or_default();
+        self.policies.resolve(namespace, spec, self.settings.unit_memory_bytes)
+    }
+
+    /// The jobs to look at after news of `VGPUJob`s. A list shows in the store only at its end.
+    fn note(&self, event: watcher::Event<StoredJob>) -> Vec<Id> {
+        let ids = match event {
+            watcher::Event::Apply(job) => vec![id_of(&job)],
+            watcher::Event::Delete(job) => {
+                lock(&self.delays).remove(&id_of(&job));
+                vec![id_of(&job)]
             }
-            Err(kube::Error::Api(status)) if namespace_is_going(&status) => {
+            watcher::Event::InitDone => {
+                self.admissions.touch_all();
+                self.store.state().iter().map(|job| id_of(job)).collect()
+            }
+            watcher::Event::Init | watcher::Event::InitApply(_) => Vec::new(),
+        };
+        ids.iter().for_each(|(namespace, _)| self.admissions.touch(namespace));
+        ids
+    }
+
+    fn concerned(&self, change: Change) -> Vec<Id> {
+        match change {
+            Change::Workload(id) => {
+                self.admissions.touch(&id.0);
+                return vec![id];
+            }
+            Change::Warning(id) => return vec![id],
+            Change::Node(name) => {
+                let is_there = |pod: &PodFacts| pod.node.as_ref().is_none_or(|node| *node == name);
+                return self.cache.pods.select(|id, pod| is_there(pod).then(|| id.clone()));
+            }
+            Change::Isolation(namespace) => {
+                let jobs = &self.cache.jobs;
+                return jobs.select(|id, job| {
+                    (id.0 == namespace && job.end.is_none()).then(|| id.clone())
+                });
+            }
+            Change::Quota(namespace) => self.admissions.touch(&namespace),
+            Change::Priorities => self.admissions.touch_all(),
+        }
+        Vec::new()
+    }
+
+    async fn await_policies(self: Arc<Self>) -> Vec<Id> {
+        self.policies.changed().await;
+        self.admissions.touch_all();
+        self.store.state_filter(|job| !job.is_finished()).iter().map(|job| id_of(job)).collect()
+    }
+
+    /// Each failure in a row doubles the wait.
+    pub fn back_off(&self, job: &StoredJob) -> Action {
+        let mut delays = lock(&self.delays);
+        let delay =
+            delays.entry(id_of(job)).and_modify(|delay| *delay = LAST_RETRY.min(*delay * 2));
+        Action::requeue(*delay.or_insert(FIRST_RETRY))
+    }
+
+    async fn timed(&self, job: &StoredJob) -> kube::Result<Action> {
+        self.ready().await;
+        let started = Instant::now();
+        let action = self.reconcile(job).await;
+        self.metrics.reconcile_seconds.observe(started.elapsed().as_secs_f64());
+        if action.as_ref().is_ok_and(|action| *action == Action::await_change()) {
+            lock(&self.delays).remove(&id_of(job));
+        }
+        action
+    }
+
+    async fn reconcile(&self, job: &StoredJob) -> kube::Result<Action> {
+        let mut observed = self.cache.observe(job);
+        let spec = match &job.spec {
+            Ok(spec) => spec,
+            Err(fault) => {
+                if let plan::Step::Report(update) =
+                    plan::unreadable(job, fault, &observed, Timestamp::now())
+                {
+                    self.report(job, *update).await?;
+                }
                 return Ok(Action::await_change());
             }
-            Err(kube::Error::Api(status)) if status.is_invalid() => {
-                Refusal::Invalid(status.message)
-            }
-            Err(kube::Error::Api(status)) => Refusal::ForNow(status.message),
-            Err(error) => return Err(error),
         };
-        if let Some(update) = plan::refused(job, refusal, Timestamp::now()) {
-            self.report(job, update).await?;
+        if !job.is_finished() && observed.job.as_ref().is_some_and(|batch| batch.end.is_some()) {
+            self.look_again(job, spec, &mut observed).await?;
         }
-        Ok(Action::requeue(RETRY))
+        let policy = &self.policy(job, spec);
+        let case = Case { job, spec, observed: &observed, policy, now: Timestamp::now() };
+        self.act(&case, case.next(self.admission(&case).as_ref())).await
     }
 
-    async fn suspend(&self, job: &StoredJob, suspend: bool) -> kube::Result<()> {
-        let patch = json!({
-            "metadata": {"annotations": {SUSPEND_ANNOTATION: suspend.to_string()}},
-            "spec": {"suspend": suspend},
-        });
-        let params = PatchParams::apply(MANAGER);
-        self.api::<Job>(job).patch(&job.name_any(), &params, &Patch::Merge(patch)).await.map(drop)
-    }
-
-    async fn report(&self, job: &StoredJob, update: Update) -> kube::Result<()> {
-        // With the version, a status planned from a stale copy is refused, so a transition is
-        // written, and announced, once.
-        let patch = Patch::Apply(json!({
-            "apiVersion": StoredJob::api_version(&()),
-            "kind": StoredJob::kind(&()),
-            "metadata": {"resourceVersion": job.resource_version()},
-            "status": update.status,
-        }));
-        let params = PatchParams::apply(MANAGER).force();
-        let written =
-            self.api::<StoredJob>(job).patch_status(&job.name_any(), &params, &patch).await;
-        let (Some(_), Some(notice)) = (unless_overtaken(written)?, update.notice) else {
-            return Ok(());
-        };
-        let (phase, Cause { reason, message }) = (update.status.phase, notice.cause);
-        info!(parent: None, "{}: {phase:?}, {reason}: {message:?}", full_name(job));
-        // Not kube's Recorder, which would fold a later transition into an earlier one of the same
-        // reason, and drop its message.
-        let event = Event {
-            metadata: ObjectMeta {
-                generate_name: Some(format!("{}-", job.name_any())),
-                ..ObjectMeta::default()
-            },
-            regarding: Some(job.object_ref(&())),
-            event_time: Some(MicroTime(Timestamp::now())),
-            type_: Some(if notice.is_warning { "Warning" } else { "Normal" }.into()),
-            reason: Some(reason),
-            note: Some(message),
-            action: Some("Reconcile".into()),
-            reporting_controller: Some(MANAGER.into()),
-            reporting_instance: Some(MANAGER.into()),
-            ..Event::default()
-        };
-        self.api(job).create(&PostParams::default(), &event).await.map(drop)
-    }
-
-    async fn delete(&self, job: &StoredJob) -> kube::Result<()> {
-        let unchanged = Preconditions { uid: job.uid(), resource_version: job.resource_version() };
-        let params = DeleteParams::background().preconditions(unchanged);
-        let deleted = self.api::<StoredJob>(job).delete(&job.name_any(), &params).await;
-        if unless_overtaken(deleted)?.is_some() {
-            info!(parent: None, "{}: deleted after its ttlSecondsAfterFinished", full_name(job));
+    /// A final status is never rewritten, so it cannot go by watches and readings that trail.
+    async fn look_again(
+        &self,
+        job: &StoredJob,
+        spec: &VGPUJobSpec,
+        observed: &mut Observed,
+    ) -> kube::Result<()> {
+        let id = id_of(job);
+        if observed.pods_lag() {
+            let own = ListParams::default().labels(&format!("{JOB_LABEL}={}", id.1));
+            let listed = Api::<Pod>::namespaced(self.client.clone(), &id.0).list(&own).await?;
+            observed.pods.retain(|pod| pod.is_gone);
+            observed.pods.extend(listed.iter().map(PodFacts::from));
+        }
+        let last = observed.own_pods().max_by_key(|pod| pod.end().and_then(|end| end.at));
+        if let Some(pod) = last.filter(|_| spec.checkpoint.is_some()) {
+            let reading = self.read_log(&id, pod).await;
+            observed.readings.push(reading);
         }
         Ok(())
-    }
-
-    fn api<K>(&self, job: &StoredJob) -> Api<K>
-    where
-        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
-    {
-        Api::namespaced(self.client.clone(), job.metadata.namespace.as_deref().unwrap_or_default())
-    }
-}
-
-fn full_name(job: &StoredJob) -> String {
-    format!("{}/{}", job.namespace().unwrap_or_default(), job.name_any())
-}
-
-fn namespace_is_going(status: &Status) -> bool {
-    let mut causes = status.details.iter().flat_map(|details| &details.causes);
-    causes.any(|cause| cause.reason == "NamespaceTerminating")
-}
-
-/// `None` if the job changed or went since it was read. Its watch then brings the news.
-fn unless_overtaken<T>(result: kube::Result<T>) -> kube::Result<Option<T>> {
-    match result {
-        Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => Ok(None),
-        other => other.map(Some),
     }
 }

@@ -20,6 +20,20 @@ spec:
       relabelings:
         - {sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node}
         - {replacement: vgpu-device-plugin, targetLabel: job}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: {{ .Release.Name }}-operator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ toJson $labels }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "vgpu.selector" . | nindent 6 }}
+      app.kubernetes.io/component: operator
+  podMetricsEndpoints:
+    - port: metrics
 {{- end }}
 {{- if $monitoring.alerts }}
 ---
@@ -30,7 +44,10 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{ toJson $labels }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+  groups:
+    {{- range $file := list "files/alerts.yaml" "files/operator-alerts.yaml" }}
+    {{- ($.Files.Get $file | fromYaml).groups | toYaml | nindent 4 }}
+    {{- end }}
 {{- end }}
 {{- if $monitoring.dashboard }}
 ---

@@ -14,7 +14,7 @@ metadata:
 rules:
   - apiGroups: [vgpu.spacewink.io]
     resources: [vgpujobs]
-    verbs: [list, watch, delete]
+    verbs: [get, list, watch, delete]
   - apiGroups: [vgpu.spacewink.io]
     resources: [vgpujobs/status]
     verbs: [patch]
@@ -24,10 +24,28 @@ rules:
     verbs: [update]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, watch, create, patch]
+    verbs: [get, list, watch, create, patch, delete]
+  # To move a pod off a failed card or a lost node.
   - apiGroups: [""]
-    resources: [pods, events]
+    resources: [pods]
+    verbs: [list, watch, patch, delete]
+  # A job's pod has no token, so it tells its progress in its log.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events, nodes, resourcequotas]
     verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    resourceNames: [vgpu-jobs-deny-ingress, vgpu-jobs-deny-egress]
+    verbs: [create, patch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
@@ -41,6 +59,36 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "vgpu.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "vgpu.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}
+---
+# The chart makes it, so that it goes with the release. The operator writes its spec.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "vgpu.labels" . | nindent 4 }}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -49,8 +97,7 @@ metadata:
   labels: {{- include "vgpu.labels" . | nindent 4 }}
     app.kubernetes.io/component: operator
 spec:
-  replicas: 1
-  strategy: {type: Recreate}
+  replicas: {{ .Values.operator.replicas }}
   selector:
     matchLabels: {{- include "vgpu.selector" . | nindent 6 }}
       app.kubernetes.io/component: operator
@@ -72,6 +119,15 @@ spec:
       {{- with .Values.operator.priorityClassName }}
       priorityClassName: {{ quote . }}
       {{- end }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {{- include "vgpu.selector" . | nindent 20 }}
+                    app.kubernetes.io/component: operator
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -87,6 +143,24 @@ spec:
             - --image-pull-policy={{ .Values.image.pullPolicy }}
             - --unit-cpu={{ .Values.unit.cpu }}
             - --unit-memory={{ .Values.unit.memory }}
+            - --node-loss-seconds={{ int .Values.operator.nodeLossSeconds }}
+            - --progress-seconds={{ int .Values.operator.progressSeconds }}
+            - --lease={{ $name }}
+            - --identity=$(POD_NAME)
+            - {{ printf "--address=%s:9401" .Values.monitoring.address | quote }}
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+          ports:
+            - {name: metrics, containerPort: 9401}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 20
+            timeoutSeconds: 10
           resources: {{- toYaml .Values.operator.resources | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

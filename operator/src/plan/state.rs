@@ -1,11 +1,15 @@
 //! Where a job stands and why, from its Job and pods.
 
-use vgpu_crds::{EXIT_PERMANENT, Phase, Report, VGPUJobSpec};
+use std::cmp::Reverse;
 
-use crate::facts::{Cause, JobEnd, JobFacts, Observed, PodEnd, PodFacts, PodState, Warning};
+use vgpu_crds::{Backend, Phase, Report};
 
-/// How much of a failed container's output goes into a message.
-const LOG_TAIL_BYTES: usize = 800;
+use super::Case;
+use super::ending::SUSPENDED;
+use super::queue::{Admission, NEVER_FITS, QUEUED};
+use crate::facts::{Cause, JobEnd, JobFacts, PodFacts, PodState};
+
+const STARTING: &str = "Starting";
 
 #[derive(Debug, PartialEq)]
 pub struct State {
@@ -17,128 +21,164 @@ pub struct State {
 }
 
 impl State {
-    /// A state that is a warning if it fails the job or holds it up.
+    /// A state that is a warning if it fails the job or holds it up out of turn.
     pub fn new(phase: Phase, reason: &str, message: impl Into<String>) -> Self {
-        let is_warning = matches!(phase, Phase::Pending | Phase::Failed) && reason != STARTING;
+        let is_warning = matches!(phase, Phase::Pending | Phase::Failed)
+            && ![STARTING, QUEUED].contains(&reason);
         Self { phase, cause: Cause::new(reason, message), is_warning, result: None }
     }
-}
 
-const STARTING: &str = "Starting";
+    pub fn pending(cause: &Cause) -> Self {
+        Self::new(Phase::Pending, &cause.reason, &cause.message)
+    }
 
-/// The pod that speaks for the job. Only one runs at a time, and times count whole seconds, so a
-/// live or successful pod outranks a failed one of any age.
-pub fn latest_pod(observed: &Observed) -> Option<&PodFacts> {
-    let failed = |pod: &PodFacts| pod.end().is_some_and(|end| end.exit_code != Some(0));
-    observed.own_pods().max_by_key(|pod| (!failed(pod), pod.created))
-}
+    pub fn suspended() -> Self {
+        Self::new(Phase::Suspended, SUSPENDED, "The job is suspended, and has no pod.")
+    }
 
-pub fn of(spec: &VGPUJobSpec, job: &JobFacts, observed: &Observed) -> State {
-    let pod = latest_pod(observed);
-    let end = pod.and_then(PodFacts::end);
-    let result = end.filter(|_| spec.program.is_some());
-    let result = result.and_then(|end| serde_json::from_str::<Report>(&end.log).ok());
-    let fault = end.filter(|end| end.exit_code != Some(0)).map(|end| fault(end, result.as_ref()));
-    match &job.end {
-        Some(JobEnd::Complete) => {
-            let message = success(spec, result.as_ref());
-            State { result, ..State::new(Phase::Succeeded, "Completed", message) }
-        }
-        Some(JobEnd::Failed(cause)) => {
-            let of_pod = matches!(&*cause.reason, "BackoffLimitExceeded" | "PodFailurePolicy");
-            let lost = || Cause::new("PodDeleted", "The pod was deleted, and no retry is left.");
-            let cause = if of_pod { fault.unwrap_or_else(lost) } else { cause.clone() };
-            let result = result.filter(|_| of_pod);
-            State { result, ..State::new(Phase::Failed, &cause.reason, cause.message) }
-        }
-        None if job.suspended && pod.is_none_or(PodFacts::has_ended) => {
-            State::new(Phase::Suspended, "Suspended", "The job is suspended, and has no pod.")
-        }
-        None => unfinished(spec, job, observed, fault),
+    fn starting() -> Self {
+        Self::new(Phase::Pending, STARTING, "Waiting for the job's pod to start.")
     }
 }
 
-fn unfinished(
-    spec: &VGPUJobSpec,
-    job: &JobFacts,
-    observed: &Observed,
-    fault: Option<Cause>,
-) -> State {
-    let pending = |cause: &Cause| State::new(Phase::Pending, &cause.reason, &cause.message);
-    let starting = || State::new(Phase::Pending, STARTING, "Waiting for the job's pod to start.");
-    // A refusal to create a pod is old news once a pod has followed it.
-    let pod = latest_pod(observed);
-    let refusal = observed.warning(&job.uid);
-    let refusal = refusal.filter(|warning| pod.is_none_or(|pod| warning.at > pod.created));
-    let refused = refusal.map(|Warning { cause: Cause { message, .. }, .. }| {
-        // What comes before this names a pod that never was, and differs at each try.
-        let why = message.split_once(" is forbidden: ").map_or(&**message, |(_, why)| why);
-        State::new(Phase::Pending, "PodRefused", why)
-    });
-    let Some(pod) = pod else { return refused.unwrap_or_else(starting) };
-    let node = pod.node.as_deref().unwrap_or_default();
-    let running = || State::new(Phase::Running, "Running", format!("Pod {} on {node}.", pod.name));
-    match (&pod.state, fault) {
-        (PodState::Starting, _) => {
-            observed.warning(&pod.uid).map_or_else(starting, |warning| pending(&warning.cause))
+impl Case<'_> {
+    /// The pod that speaks for the job. Times count whole seconds, so they come last.
+    pub fn speaker(&self) -> Option<&PodFacts> {
+        let pods = self.observed.own_pods();
+        match self.observed.job.as_ref()?.end {
+            None => pods.filter(|pod| !pod.is_gone).max_by_key(|pod| {
+                let is_blocked = matches!(pod.state, PodState::Blocked(_));
+                (pod.is_running(), is_blocked, pod.is_live(), pod.created, Reverse(pod.shard))
+            }),
+            // Of a job's shards, the one that ends last gathers the others' results.
+            Some(JobEnd::Complete) => pods.filter(|pod| pod.has_succeeded()).max_by_key(|pod| {
+                let gathered = self.report(pod).is_some_and(|report| !report.outputs.is_empty());
+                (gathered, pod.end().and_then(|end| end.at))
+            }),
+            Some(JobEnd::Failed(_)) => {
+                self.culprit().map(|(pod, _)| pod).or(pods.max_by_key(|pod| pod.created))
+            }
         }
-        (PodState::Blocked(cause), _) => pending(cause),
-        // Suspending a job deletes its pod, and that is no failure.
-        (PodState::Ended(end), Some(_)) if pod.deleted && !end.disrupted => starting(),
-        (PodState::Ended(end), Some(fault)) if will_retry(spec, observed, end) => {
-            refused.unwrap_or_else(|| pending(&Cause::new("Retrying", fault.message)))
-        }
-        // The Job controller's verdict is a moment away.
-        (PodState::Ended(_), _) if pod.started.is_none() => starting(),
-        (PodState::Running | PodState::Ended(_), _) => running(),
     }
-}
 
-/// Foresees the Job controller's choice from the pods, which the Job's own count trails.
-fn will_retry(spec: &VGPUJobSpec, observed: &Observed, end: &PodEnd) -> bool {
-    let permanent = spec.program.is_some() && end.exit_code == Some(EXIT_PERMANENT.into());
-    let failures = observed.own_pods().filter_map(PodFacts::end).filter(|end| !end.disrupted);
-    end.disrupted || !permanent && failures.count() as i64 <= spec.retries.into()
-}
+    pub fn has_failed(&self) -> bool {
+        self.observed.job.as_ref().is_some_and(|batch| matches!(batch.end, Some(JobEnd::Failed(_))))
+    }
 
-fn success(spec: &VGPUJobSpec, result: Option<&Report>) -> String {
-    match (&spec.program, result) {
-        (None, _) => "The container exited with code 0.".into(),
-        (Some(_), None) => {
-            "The program ran, but its pod was gone before its result was read.".into()
+    pub fn finished(&self, batch: &JobFacts) -> State {
+        let result = self.speaker().and_then(|pod| self.report(pod));
+        match &batch.end {
+            Some(JobEnd::Failed(cause)) => {
+                let of_pod = matches!(&*cause.reason, "BackoffLimitExceeded" | "PodFailurePolicy");
+                let cause = match self.culprit() {
+                    _ if !of_pod => cause.clone(),
+                    Some((PodFacts { shard: Some(shard), .. }, ending)) => Cause {
+                        message: format!("Shard {shard}: {}", ending.cause.message),
+                        ..ending.cause
+                    },
+                    Some((_, ending)) => ending.cause,
+                    None => {
+                        Cause::new("PodFailed", "A pod failed, and was gone before it was read.")
+                    }
+                };
+                let result = result.filter(|_| of_pod);
+                State { result, ..State::new(Phase::Failed, &cause.reason, cause.message) }
+            }
+            _ => {
+                let message = self.success(result.as_ref()) + self.tidiness();
+                State { result, ..State::new(Phase::Succeeded, "Completed", message) }
+            }
         }
-        (Some(_), Some(result)) if result.outputs.is_empty() => "The program ran.".into(),
-        (Some(_), Some(result)) => {
-            let files: Vec<_> = result.outputs.iter().map(|output| &*output.file).collect();
-            let kept = match &spec.outputs {
-                Some(outputs) => format!(" to claim {}.", outputs.claim_name),
-                None => ". Set spec.outputs.claimName to keep a job's files.".into(),
+    }
+
+    pub fn unfinished(&self, batch: &JobFacts, admission: Option<&Admission>) -> State {
+        let pod = self.speaker();
+        if batch.suspended && pod.is_none_or(|pod| !pod.is_live()) {
+            return match (admission, &batch.kueue) {
+                (_, Some(queue)) => {
+                    let message = format!("Waiting for Kueue to admit the job to queue {queue}.");
+                    State::new(Phase::Pending, QUEUED, message)
+                }
+                (Some(Admission::Wait(cause)), _) if !self.spec.suspend => State::pending(cause),
+                _ => State::suspended(),
             };
-            format!("The program wrote {}{kept}", files.join(", "))
+        }
+        // A refusal to create a pod is old news once a pod has followed it.
+        let newest = self.observed.own_pods().filter_map(|pod| pod.created).max();
+        let refusal = self.observed.warning(&batch.uid).filter(|warning| warning.at > newest);
+        let refused = refusal.map(|warning| {
+            // What comes before this names a pod that never was, and differs at each try.
+            let message = &*warning.cause.message;
+            let why = message.split_once(" is forbidden: ").map_or(message, |(_, why)| why);
+            State::new(Phase::Pending, "PodRefused", why)
+        });
+        let Some(pod) = pod else { return refused.unwrap_or_else(State::starting) };
+        match (&pod.state, self.ending(pod)) {
+            (PodState::Starting, _) => {
+                let warning = self.observed.warning(&pod.uid);
+                warning.map_or_else(State::starting, |warning| State::pending(&warning.cause))
+            }
+            (PodState::Blocked(cause), _) => self.too_large(pod).unwrap_or(State::pending(cause)),
+            (_, Some(ending)) if ending.cause.reason == SUSPENDED => State::starting(),
+            (_, Some(ending)) => {
+                refused.unwrap_or(State::new(Phase::Pending, "Retrying", ending.cause.message))
+            }
+            // It runs, or the Job controller's verdict is a moment away.
+            (_, None) => State::new(Phase::Running, "Running", self.activity(batch, pod)),
         }
     }
-}
 
-/// Why a pod failed, in the most exact words to be had.
-fn fault(end: &PodEnd, result: Option<&Report>) -> Cause {
-    if let Some(cause) = &end.ended_by {
-        return cause.clone();
+    fn activity(&self, batch: &JobFacts, pod: &PodFacts) -> String {
+        let running = self.observed.own_pods().filter(|pod| pod.is_running()).count();
+        match self.spec.shards {
+            Some(all) => {
+                format!("Of {all} shards, {} done and {running} running.", batch.succeeded)
+            }
+            None => format!("Pod {} on {}.", pod.name, pod.node.as_deref().unwrap_or_default()),
+        }
     }
-    if let Some(error) = result.and_then(|result| result.error.as_ref()) {
-        return Cause::new(error.reason.as_deref().unwrap_or("ProgramFailed"), &error.message);
+
+    /// The pod stays, as a cluster's autoscaler adds nodes only for pods that it can see.
+    fn too_large(&self, pod: &PodFacts) -> Option<State> {
+        let (units, backend) = (self.spec.gpus, self.spec.backend);
+        let nodes = self.observed.nodes.iter();
+        let suitable =
+            nodes.filter(|node| backend == Backend::Any || node.backend == Some(backend));
+        let most = suitable.map(|node| node.units).max().unwrap_or(0);
+        (pod.node.is_none() && most < units.into()).then(|| {
+            let message =
+                format!("A pod needs {units} units, and no node of its backend has over {most}.");
+            State::new(Phase::Pending, NEVER_FITS, message)
+        })
     }
-    let log = end.log.trim();
-    match (&*end.reason, end.exit_code) {
-        ("OOMKilled", _) => Cause::new(
-            "OOMKilled",
-            "The container ran out of host memory. Raise gpus or extraResources.memory.",
-        ),
-        ("StartError" | "ContainerCannotRun", _) => Cause::new("StartError", log),
-        (_, None) => Cause::new("PodFailed", "The pod failed before its container ran."),
-        (_, Some(code)) => {
-            let tail = &log[log.ceil_char_boundary(log.len().saturating_sub(LOG_TAIL_BYTES))..];
-            let output = if tail.is_empty() { ".".into() } else { format!(": {tail}") };
-            Cause::new("ContainerFailed", format!("The container exited with code {code}{output}"))
+
+    fn success(&self, result: Option<&Report>) -> String {
+        match (self.job.is_program(), result) {
+            (false, _) => match self.spec.shards {
+                Some(shards) => format!("All {shards} shards exited with code 0."),
+                None => "The container exited with code 0.".into(),
+            },
+            (true, None) => {
+                "The program ran, but its pod was gone before its result was read.".into()
+            }
+            (true, Some(result)) if result.outputs.is_empty() => "The program ran.".into(),
+            (true, Some(result)) => {
+                let files: Vec<_> = result.outputs.iter().map(|output| &*output.file).collect();
+                let kept = match &self.spec.outputs {
+                    Some(outputs) => format!(" to claim {}.", outputs.claim_name),
+                    None => ". Set spec.outputs.claimName to keep a job's files.".into(),
+                };
+                format!("The program wrote {}{kept}", files.join(", "))
+            }
+        }
+    }
+
+    fn tidiness(&self) -> &'static str {
+        let is_wanted = self.spec.checkpoint.as_ref().is_some_and(|own| own.delete_on_success);
+        match self.observed.tidy.as_ref().and_then(|tidy| tidy.end.as_ref()) {
+            Some(JobEnd::Complete) => " Its checkpoints are deleted.",
+            _ if is_wanted => " Its checkpoints could not be deleted.",
+            _ => "",
         }
     }
 }

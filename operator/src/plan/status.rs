@@ -2,21 +2,22 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-use vgpu_crds::{Phase, VGPUJobStatus};
+use vgpu_crds::{Phase, Restart, VGPUJobStatus};
 
-use super::state::{State, latest_pod};
-use crate::facts::{Cause, Observed, StoredJob};
+use super::Case;
+use super::state::State;
+use crate::facts::{Cause, SUCCEEDED, StoredJob};
 
 /// The API server's limit on an Event's note, in bytes.
 const MESSAGE_LIMIT: usize = 1024;
-
-const SUCCEEDED: &str = "Succeeded";
 
 #[derive(Debug, PartialEq)]
 pub struct Update {
     pub status: VGPUJobStatus,
     /// The Event to publish, if this is a transition.
     pub notice: Option<Notice>,
+    /// The restarts that it is the first to record.
+    pub restarts: Vec<Restart>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -25,20 +26,86 @@ pub struct Notice {
     pub is_warning: bool,
 }
 
-/// The job's new status, or `None` if it already says all this.
+pub fn shortened(mut text: String, limit: usize) -> String {
+    if text.len() > limit {
+        text.truncate(text.floor_char_boundary(limit - '…'.len_utf8()));
+        text.push('…');
+    }
+    text
+}
+
+impl Case<'_> {
+    /// The job's new status, or `None` if it already says all this.
+    pub fn update(&self, state: State) -> Option<Update> {
+        let old = self.job.status.clone().unwrap_or_default();
+        let (batch, pod, history) = (self.observed.job.as_ref(), self.speaker(), self.history());
+        let node = pod.and_then(|pod| self.observed.node_of(pod));
+        let first_start = || self.observed.own_pods().filter_map(|pod| pod.started).min().map(Time);
+        let start_time = old.start_time.clone().or_else(first_start);
+
+        let is_finished = state.phase.is_finished();
+        let end = pod.and_then(|pod| pod.end()).filter(|_| is_finished);
+        let last_end = || self.observed.own_pods().filter_map(|pod| pod.end()?.at).max();
+        let ended = is_finished.then(|| end.and(last_end()).unwrap_or(self.now));
+        let seconds = |(start, end): (&Time, Timestamp)| end.as_second() - start.0.as_second();
+        let seconds = start_time.as_ref().zip(ended).map(seconds);
+
+        let saved = self.observed.readings.iter().filter_map(|reading| reading.checkpoint.as_ref());
+        let saved = old.last_checkpoint.iter().chain(saved).max_by_key(|saved| saved.time.0);
+        let sharded = batch.filter(|_| self.spec.shards.is_some());
+        let details = VGPUJobStatus {
+            pod: pod.map(|pod| pod.name.clone()),
+            node: pod.and_then(|pod| pod.node.clone()),
+            backend: node.and_then(|node| node.backend),
+            card: node.and_then(|node| node.card.clone()),
+            policy: batch.and_then(|batch| batch.policy.clone()),
+            progress: self.progress(&old, state.phase).map(|percent| format!("{percent}%")),
+            workers: sharded.filter(|batch| batch.end.is_none()).map(|_| self.granted()),
+            shards_done: sharded.map(|batch| batch.succeeded),
+            last_checkpoint: saved.cloned(),
+            failures: history.failures,
+            restart_count: history.count,
+            restarts: history.restarts,
+            start_time,
+            duration: seconds.map(|n| format!("{:#}", SignedDuration::from_secs(n.max(0)))),
+            exit_code: end.and_then(|end| end.exit_code),
+            ..VGPUJobStatus::default()
+        };
+        Some(Update { restarts: history.news, ..update(self.job, state, details, self.now)? })
+    }
+
+    /// In whole percents, so that a long job's status is written seldom.
+    fn progress(&self, old: &VGPUJobStatus, phase: Phase) -> Option<u32> {
+        let old = old.progress.as_ref().and_then(|text| text.strip_suffix('%')?.parse().ok());
+        let running = self.observed.own_pods().filter(|pod| pod.is_running());
+        let parts = running.filter_map(|pod| {
+            self.observed.readings.iter().find(|reading| reading.about == pod.uid)?.progress
+        });
+        let parts = parts.reduce(|sum, part| sum + part);
+        let percent = |part: f64| (part * 100.0).min(99.0) as u32;
+        match (self.spec.shards, &self.observed.job) {
+            _ if phase == Phase::Succeeded => Some(100),
+            // A shard that has just ended, or waits for a new pod, is in neither term.
+            (Some(shards), Some(batch)) => {
+                let done = f64::from(batch.succeeded) + parts.unwrap_or(0.0);
+                Some(percent(done / f64::from(shards))).max(old)
+            }
+            _ => parts.map(percent).or(old),
+        }
+    }
+}
+
+/// Puts a state into a status that has the other details.
 pub fn update(
     job: &StoredJob,
     state: State,
-    observed: &Observed,
+    details: VGPUJobStatus,
     now: Timestamp,
 ) -> Option<Update> {
-    let old = job.status.clone().unwrap_or_default();
-    let before = |type_: &str| old.conditions.iter().find(|condition| condition.type_ == type_);
+    let old = job.status.iter().flat_map(|status| &status.conditions);
+    let before = |type_: &str| old.clone().find(|condition| condition.type_ == type_);
     let State { phase, mut cause, is_warning, result } = state;
-    if cause.message.len() > MESSAGE_LIMIT {
-        cause.message.truncate(cause.message.floor_char_boundary(MESSAGE_LIMIT - '…'.len_utf8()));
-        cause.message.push('…');
-    }
+    cause.message = shortened(cause.message, MESSAGE_LIMIT);
     let condition = |type_: &str, status: &str, message: &str| Condition {
         type_: type_.into(),
         status: status.into(),
@@ -55,32 +122,21 @@ pub fn update(
         Phase::Succeeded => ("True", "False"),
         Phase::Failed => ("False", "False"),
     };
-
-    let pod = latest_pod(observed);
-    let first_start = || observed.own_pods().filter_map(|pod| pod.started).min().map(Time);
-    let start_time = old.start_time.clone().or_else(first_start);
-    let end = pod.and_then(|pod| pod.end()).filter(|_| phase.is_finished());
-    let ended = phase.is_finished().then(|| end.and_then(|end| end.at).unwrap_or(now));
-    let seconds = |(start, end): (&Time, Timestamp)| end.as_second() - start.0.as_second();
-    let seconds = start_time.as_ref().zip(ended).map(seconds);
     let status = VGPUJobStatus {
         phase,
         conditions: vec![
             condition(SUCCEEDED, succeeded, &cause.message),
             condition("Running", running, ""),
         ],
-        pod: pod.map(|pod| pod.name.clone()),
-        node: pod.and_then(|pod| pod.node.clone()),
-        failures: observed.job.as_ref().map_or(0, |job| job.failed),
-        start_time,
         completion_time: phase.is_finished().then_some(Time(now)),
-        duration: seconds.map(|n| format!("{:#}", SignedDuration::from_secs(n.max(0)))),
-        exit_code: end.and_then(|end| end.exit_code),
         result,
-        ..VGPUJobStatus::default()
+        ..details
     };
-
-    let is_transition = before(SUCCEEDED).is_none_or(|condition| condition.reason != cause.reason);
+    let is_transition = job.reason() != Some(&cause.reason);
     let notice = is_transition.then_some(Notice { cause, is_warning });
-    (status != old).then_some(Update { status, notice })
+    (job.status.as_ref() != Some(&status)).then_some(Update {
+        status,
+        notice,
+        restarts: Vec::new(),
+    })
 }
