@@ -274,8 +274,11 @@ spec:
                     maxItems: 256
                     type: array
                   image:
-                    description: "The image. It needs no vGPU files: the node mounts libcuda.so.1 into it."
+                    description: |-
+                      The image. It needs no vGPU files: the node mounts libcuda.so.1 into it. The default is
+                      vGPU's own, which has a shell and `vgpu cc`.
                     maxLength: 512
+                    nullable: true
                     type: string
                     x-kubernetes-validations:
                     - message: must name an image, such as example/heat:1
@@ -306,8 +309,6 @@ spec:
                     maxLength: 4096
                     nullable: true
                     type: string
-                required:
-                - image
                 type: object
               extraResources:
                 description: CPU and memory for the job's host code, on top of what its units bring.
@@ -406,6 +407,16 @@ spec:
                 required:
                 - claimName
                 type: object
+              policy:
+                description: |-
+                  A VGPUPolicy: performance, balanced, memory-saver, power-saver or an admin's own. `auto` picks
+                  by what the kernels do. The default is the namespace's, or else balanced.
+                maxLength: 63
+                nullable: true
+                type: string
+                x-kubernetes-validations:
+                - message: "must be an object's name: lower-case letters, digits, '-' and '.'"
+                  rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
               priorityClassName:
                 description: The PriorityClass of the job's pods, and of the job while it waits for quota.
                 maxLength: 253
@@ -1111,6 +1122,8 @@ spec:
               rule: "has(self.nodeSelector) ? has(oldSelf.nodeSelector) && self.nodeSelector == oldSelf.nodeSelector : !has(oldSelf.nodeSelector)"
             - message: "outputs cannot be changed: delete the job and create it again"
               rule: "has(self.outputs) ? has(oldSelf.outputs) && self.outputs == oldSelf.outputs : !has(oldSelf.outputs)"
+            - message: "policy cannot be changed: delete the job and create it again"
+              rule: "has(self.policy) ? has(oldSelf.policy) && self.policy == oldSelf.policy : !has(oldSelf.policy)"
             - message: "priorityClassName cannot be changed: delete the job and create it again"
               rule: "has(self.priorityClassName) ? has(oldSelf.priorityClassName) && self.priorityClassName == oldSelf.priorityClassName : !has(oldSelf.priorityClassName)"
             - message: "program cannot be changed: delete the job and create it again"
@@ -1379,6 +1392,157 @@ spec:
     subresources:
       status: {}
 ---
+# Generated from crds/ by charts/generate.sh.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: vgpupolicies.vgpu.spacewink.io
+spec:
+  group: vgpu.spacewink.io
+  names:
+    kind: VGPUPolicy
+    plural: vgpupolicies
+    shortNames:
+    - vp
+    singular: vgpupolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.spinMicroseconds
+      name: Spin-us
+      type: integer
+    - jsonPath: .spec.threadsPercent
+      name: Threads%
+      type: integer
+    - jsonPath: .spec.pool
+      name: Pool
+      type: string
+    - jsonPath: .spec.residentPercent
+      name: Resident%
+      type: integer
+    - jsonPath: .spec.burst
+      name: Burst
+      type: boolean
+    - jsonPath: .spec.precision
+      name: Precision
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A profile that jobs and pods can name, in the namespaces that allow it.
+        properties:
+          spec:
+            description: >-
+              How a slice trades speed, memory and CPU time. What is left out is as in
+              `balanced`.
+            properties:
+              burst:
+                default: false
+                description: >-
+                  Whether a slice of a card may go past its share while no other process has work
+                  for the card.
+                type: boolean
+              checkpointEverySeconds:
+                default: 60
+                description: The time between checkpoints, for a job or a program that does not say.
+                format: int32
+                maximum: 604800.0
+                minimum: 1.0
+                type: integer
+              checkpointKeep:
+                default: 2
+                description: How many checkpoints to keep, for a job or a program that does not say.
+                format: int32
+                maximum: 1000.0
+                minimum: 1.0
+                type: integer
+              checkpointSnapshot:
+                default: true
+                description: |-
+                  Whether a checkpoint is written from a copy in free memory, so that the program goes on
+                  meanwhile.
+                type: boolean
+              kernelTimeLimitSeconds:
+                description: The longest that one launch may run. Unlimited if left out.
+                format: int32
+                maximum: 604800.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+              maxSpillMiB:
+                description: >-
+                  The most spill that a process may ask for. With 0 it may have none. Unlimited
+                  if left out.
+                format: int32
+                maximum: 524288.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+              pool:
+                default: adaptive
+                description: |-
+                  What a CPU slice does with freed memory: `keep` it for the next allocation, `release` it at
+                  once, or give back what has lain idle (`adaptive`).
+                enum:
+                - keep
+                - adaptive
+                - release
+                type: string
+              precision:
+                default: exact
+                description: |-
+                  Arithmetic on a CPU slice. `exact` follows IEEE 754. `fast` flushes subnormal numbers to zero.
+                  `ordered` is `exact`, and also runs atomics in a fixed order.
+                enum:
+                - fast
+                - exact
+                - ordered
+                type: string
+              residentPercent:
+                default: 100
+                description: |-
+                  The percentage of a CPU slice's memory that stays in RAM. The least recently used data
+                  beyond it moves to disk.
+                format: int32
+                maximum: 100.0
+                minimum: 1.0
+                type: integer
+              spinMicroseconds:
+                default: 200
+                description: How long a thread of a CPU slice spins for more work before it sleeps.
+                format: int32
+                maximum: 100000.0
+                minimum: 0.0
+                type: integer
+              threadsPercent:
+                default: 100
+                description: >-
+                  The workers of a CPU slice, as a percentage of its CPUs. There is always at
+                  least one.
+                format: int32
+                maximum: 100.0
+                minimum: 1.0
+                type: integer
+              wipe:
+                default: false
+                description: Whether a card's memory is zeroed before it is freed.
+                type: boolean
+            type: object
+        required:
+        - spec
+        title: VGPUPolicy
+        type: object
+        x-kubernetes-validations:
+        - message: the name must be at most 63 characters, and not auto
+          rule: self.metadata.name != 'auto' && size(self.metadata.name) <= 63
+    served: true
+    storage: true
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -1403,7 +1567,7 @@ metadata:
 rules:
   - apiGroups: [vgpu.spacewink.io]
     resources: [vgpujobs]
-    verbs: [list, watch, delete]
+    verbs: [get, list, watch, delete]
   - apiGroups: [vgpu.spacewink.io]
     resources: [vgpujobs/status]
     verbs: [patch]
@@ -1413,13 +1577,80 @@ rules:
     verbs: [update]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, watch, create, patch]
+    verbs: [get, list, watch, create, patch, delete]
+  # To move a pod off a failed card or a lost node.
   - apiGroups: [""]
-    resources: [pods, events]
+    resources: [pods]
+    verbs: [list, watch, patch, delete]
+  # A job's pod has no token, so it tells its progress in its log.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events, nodes, resourcequotas]
     verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    resourceNames: [vgpu-jobs-deny-ingress, vgpu-jobs-deny-egress]
+    verbs: [create, patch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vgpu-policies-device-plugin
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpupolicies]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vgpu-policies-operator
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpupolicies]
+    verbs: [list, watch]
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpupolicies]
+    resourceNames: ["performance", "balanced", "memory-saver", "power-saver"]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vgpu-policies-users
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [vgpu.spacewink.io]
+    resources: [vgpupolicies]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1473,6 +1704,43 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-ope
 subjects:
   - {kind: ServiceAccount, name: vgpu-operator, namespace: "vgpu-system"}
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: vgpu-policies-device-plugin
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-policies-device-plugin}
+subjects:
+  - {kind: ServiceAccount, name: vgpu-device-plugin, namespace: "vgpu-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: vgpu-policies-operator
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-policies-operator}
+subjects:
+  - {kind: ServiceAccount, name: vgpu-operator, namespace: "vgpu-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: vgpu-policies-users
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: vgpu-policies-users}
+subjects:
+  # No RoleBinding reaches a cluster-scoped object, and whoever names a policy must be able to read it.
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+---
 # A Node's Events live in the default namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1489,6 +1757,21 @@ rules:
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vgpu-operator
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vgpu-operator]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: vgpu-device-plugin
@@ -1500,6 +1783,19 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vgpu-device-plugin}
 subjects:
   - {kind: ServiceAccount, name: vgpu-device-plugin, namespace: "vgpu-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: vgpu-operator
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vgpu-operator}
+subjects:
+  - {kind: ServiceAccount, name: vgpu-operator, namespace: "vgpu-system"}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -1616,8 +1912,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
     app.kubernetes.io/component: operator
 spec:
-  replicas: 1
-  strategy: {type: Recreate}
+  replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: vgpu
@@ -1635,6 +1930,17 @@ spec:
       nodeSelector:
         kubernetes.io/arch: amd64
         kubernetes.io/os: linux
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: vgpu
+                    app.kubernetes.io/instance: "vgpu"
+                    app.kubernetes.io/component: operator
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -1650,6 +1956,24 @@ spec:
             - --image-pull-policy=IfNotPresent
             - --unit-cpu=1
             - --unit-memory=2Gi
+            - --node-loss-seconds=60
+            - --progress-seconds=10
+            - --lease=vgpu-operator
+            - --identity=$(POD_NAME)
+            - "--address=0.0.0.0:9401"
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+          ports:
+            - {name: metrics, containerPort: 9401}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 20
+            timeoutSeconds: 10
           resources:
             limits:
               memory: 512Mi
@@ -1661,6 +1985,17 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+---
+# The chart makes it, so that it goes with the release. The operator writes its spec.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: vgpu-operator
+  namespace: "vgpu-system"
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
 ---
 # RBAC cannot say "vGPU's labels on its own node", so this narrows `patch` to that.
 apiVersion: admissionregistration.k8s.io/v1
@@ -1699,6 +2034,204 @@ spec:
     - message: the vGPU device plugin may not choose its own pool
       expression: variables.before[?"vgpu.spacewink.io/pool"] == variables.after[?"vgpu.spacewink.io/pool"]
 ---
+# Kernels run in the pod and device memory is charged to it, so it must reserve what its units use.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vgpu-pod-resources
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods/resize], operations: [UPDATE]}
+  matchConditions:
+    - name: asks-for-units
+      expression: >-
+        (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
+          c.?resources.?limits[?"vgpu.spacewink.io/gpu"].orValue("0") != "0")
+    - name: may-get-a-cpu-slice
+      expression: object.spec.?nodeSelector[?"vgpu.spacewink.io/backend"].orValue("") != "gpu"
+  variables:
+    - name: init
+      expression: >-
+        object.spec.?initContainers.orValue([]).filter(c, c.?resources.?limits[?"vgpu.spacewink.io/gpu"].orValue("0") != "0")
+    - name: main
+      expression: >-
+        object.spec.containers.filter(c, c.?resources.?limits[?"vgpu.spacewink.io/gpu"].orValue("0") != "0")
+    - name: unit
+      expression: >-
+        {"cpu": quantity("1").asApproximateFloat(),
+         "memory": quantity("2Gi").asApproximateFloat()}
+    - name: total
+      expression: >-
+        [(variables.main.map(c, quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) + [0]).sum(),
+         (variables.init.map(c, quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) + [0]).max()].max()
+    # A pod that requests an amount as a whole needs none in its containers. The factor is for rounding.
+    - name: short
+      expression: >-
+        (variables.init + variables.main).filter(c, ["cpu", "memory"].exists(kind,
+          quantity(c.resources.?requests[?kind].orValue("0")).asApproximateFloat() * 1.000001 <
+            double(quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) * variables.unit[kind] &&
+          (c.resources.?limits[?kind].hasValue() ||
+            quantity(object.spec.?resources.?requests[?kind].orValue("0")).asApproximateFloat() * 1.000001 <
+              double(variables.total) * variables.unit[kind])))
+  validations:
+    - expression: size(variables.short) == 0
+      messageExpression: >-
+        variables.short.map(c, "container " + c.name + " must request at least cpu: " +
+          string(int(double(quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) * variables.unit.cpu * 1000.0 + 0.5)) + "m and memory: " +
+          string(int((double(quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) * variables.unit.memory + 1048575.0) / 1048576.0)) +
+          "Mi, which is what its vgpu.spacewink.io/gpu stands for").join("; ") +
+        ". Or select cards alone, with the nodeSelector vgpu.spacewink.io/backend: gpu"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vgpu-pod-policy
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+  matchConditions:
+    - name: asks-for-units
+      expression: >-
+        (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
+          c.?resources.?limits[?"vgpu.spacewink.io/gpu"].orValue("0") != "0")
+  variables:
+    - name: init
+      expression: >-
+        object.spec.?initContainers.orValue([]).filter(c, c.?resources.?limits[?"vgpu.spacewink.io/gpu"].orValue("0") != "0")
+    - name: main
+      expression: >-
+        object.spec.containers.filter(c, c.?resources.?limits[?"vgpu.spacewink.io/gpu"].orValue("0") != "0")
+    - name: notes
+      expression: namespaceObject.metadata.?annotations.orValue({})
+    - name: restricted
+      expression: '"vgpu.spacewink.io/allowed-policies" in variables.notes'
+    - name: allowed
+      expression: >-
+        (variables.notes[?"vgpu.spacewink.io/default-policy"].orValue("") + "," +
+          variables.notes[?"vgpu.spacewink.io/allowed-policies"].orValue("") + ",auto")
+        .split(",").map(name, name.trim()).filter(name, name != "")
+    - name: cap
+      expression: int(variables.notes[?"vgpu.spacewink.io/max-units"].orValue("2147483647"))
+    - name: mainUnits
+      expression: (variables.main.map(c, quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) + [0]).sum()
+    - name: sidecarUnits
+      expression: (variables.init.filter(c, has(c.restartPolicy)).map(c, quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) + [0]).sum()
+    - name: initUnits
+      expression: (variables.init.filter(c, !has(c.restartPolicy)).map(c, quantity(c.resources.limits["vgpu.spacewink.io/gpu"]).asInteger()) + [0]).max()
+  validations:
+    - expression: "[variables.mainUnits, variables.initUnits].max() + variables.sidecarUnits <= variables.cap"
+      messageExpression: >-
+        "this namespace allows a pod at most " + string(variables.cap) + " of vgpu.spacewink.io/gpu"
+    # The runtime refuses such a name too, however the variable is set. This says so sooner.
+    - expression: >-
+        !variables.restricted || (variables.init + variables.main).all(c, c.?env.orValue([]).all(v,
+          v.name != "VGPU_POLICY" || v.?value.orValue("") == "" || v.value.contains("$(") ||
+          v.value in variables.allowed))
+      messageExpression: >-
+        "VGPU_POLICY must be a policy that this namespace allows: " + variables.allowed.join(", ")
+    # The kubelet does not tell the plugin whose an init container's units are.
+    - expression: >-
+        variables.initUnits <= variables.mainUnits ||
+        !variables.restricted && !("vgpu.spacewink.io/default-policy" in variables.notes)
+      message: >-
+        in a namespace that sets policies, an init container may not ask for more vgpu.spacewink.io/gpu
+        than the pod's containers do together
+    - expression: >-
+        (variables.init + variables.main).all(c, c.?volumeMounts.orValue([]).all(mount,
+          !mount.mountPath.matches("^[./]*(var/[./]*)?run/[./]*vgpu(/|$)") && !mount.mountPath.contains("/../")))
+      message: a container with vgpu.spacewink.io/gpu may mount no volume in /run/vgpu, where its limits are
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vgpu-job-policy
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [vgpu.spacewink.io], apiVersions: ["*"], resources: [vgpujobs], operations: [CREATE]}
+  variables:
+    - name: notes
+      expression: namespaceObject.metadata.?annotations.orValue({})
+    - name: restricted
+      expression: '"vgpu.spacewink.io/allowed-policies" in variables.notes'
+    - name: allowed
+      expression: >-
+        (variables.notes[?"vgpu.spacewink.io/default-policy"].orValue("") + "," +
+          variables.notes[?"vgpu.spacewink.io/allowed-policies"].orValue("") + ",auto")
+        .split(",").map(name, name.trim()).filter(name, name != "")
+    - name: cap
+      expression: int(variables.notes[?"vgpu.spacewink.io/max-units"].orValue("2147483647"))
+  validations:
+    - expression: object.spec.gpus <= variables.cap
+      messageExpression: >-
+        "spec.gpus: this namespace allows a job at most " + string(variables.cap)
+    - expression: "!variables.restricted || !has(object.spec.policy) || object.spec.policy in variables.allowed"
+      messageExpression: >-
+        "spec.policy must be one that this namespace allows: " + variables.allowed.join(", ")
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vgpu-namespace-policy
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [namespaces], operations: [CREATE, UPDATE]}
+  variables:
+    - name: notes
+      expression: object.metadata.?annotations.orValue({})
+  validations:
+    - expression: variables.notes[?"vgpu.spacewink.io/max-units"].orValue("0").matches("^[0-9]{1,9}$")
+      message: vgpu.spacewink.io/max-units must be a whole number
+    - expression: variables.notes[?"vgpu.spacewink.io/default-policy"].orValue("a").matches("^[-a-z0-9.]+$")
+      message: vgpu.spacewink.io/default-policy must be the name of one policy
+    - expression: >-
+        variables.notes[?"vgpu.spacewink.io/allowed-policies"].orValue("")
+        .matches("^([-a-z0-9.]+( *, *[-a-z0-9.]+)*)?$")
+      message: vgpu.spacewink.io/allowed-policies must be names of policies, with commas between them
+---
+# The built-in profiles are compiled in, so an edit of their objects would change nothing.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vgpu-built-in-policies
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [vgpu.spacewink.io]
+        apiVersions: ["*"]
+        resources: [vgpupolicies]
+        resourceNames: ["performance", "balanced", "memory-saver", "power-saver"]
+        operations: [CREATE, UPDATE]
+  validations:
+    - expression: >-
+        request.userInfo.username == "system:serviceaccount:vgpu-system:vgpu-operator" ||
+        oldObject != null && object.spec == oldObject.spec
+      message: a built-in policy cannot be changed. Copy it under another name
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -1709,4 +2242,84 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: vgpu-device-plugin
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-pod-resources-deny
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-pod-resources
+  validationActions: [Deny]
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - {key: vgpu.spacewink.io/overcommit, operator: NotIn, values: ["true"]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-pod-resources-warn
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-pod-resources
+  validationActions: [Warn]
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - {key: vgpu.spacewink.io/overcommit, operator: In, values: ["true"]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-pod-policy
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-pod-policy
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-job-policy
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-job-policy
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-namespace-policy
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-namespace-policy
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vgpu-built-in-policies
+  labels:
+    app.kubernetes.io/name: vgpu
+    app.kubernetes.io/instance: "vgpu"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: vgpu-built-in-policies
   validationActions: [Deny]

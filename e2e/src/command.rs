@@ -2,11 +2,12 @@
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
-use std::process::Command;
+use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use crate::setting;
 
@@ -24,6 +25,12 @@ pub struct Outcome {
 
 pub fn kubectl(args: &[&str]) -> Cmd {
     Cmd::new("kubectl", args)
+}
+
+/// kubectl, on the operator's Deployment or pods.
+pub fn operator(args: &[&str]) -> Cmd {
+    let selector = "--selector=app.kubernetes.io/component=operator";
+    kubectl(args).arg(selector).arg("--namespace").arg(setting::SYSTEM_NAMESPACE)
 }
 
 /// The `vgpu` command, on this machine.
@@ -75,10 +82,34 @@ impl Cmd {
         stderr
     }
 
+    /// Starts a command that prints one object to a line until it is dropped, such as a watch.
+    pub fn record(mut self) -> Recording {
+        let file = NamedTempFile::new().unwrap();
+        Recording { child: self.0.stdout(file.reopen().unwrap()).spawn().unwrap(), file }
+    }
+
     /// The object that a kubectl command prints.
     #[track_caller]
     pub fn json(self) -> Value {
         serde_json::from_str(&self.arg("--output=json").ok()).unwrap()
+    }
+}
+
+pub struct Recording {
+    child: Child,
+    file: NamedTempFile,
+}
+
+impl Recording {
+    pub fn so_far(&self) -> Vec<Value> {
+        let text = std::fs::read_to_string(&self.file).unwrap();
+        text.lines().map_while(|line| line.parse().ok()).collect()
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 

@@ -11,7 +11,7 @@ mod objects;
 mod scope;
 pub mod setting;
 
-pub use command::{Cmd, Outcome, eventually, kubectl, vgpu};
+pub use command::{Cmd, Outcome, Recording, eventually, kubectl, operator, vgpu};
 pub use node::Node;
 pub use objects::{condition, container, job, merged, pod, units};
 pub use scope::Scope;

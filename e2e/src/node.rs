@@ -10,6 +10,8 @@ pub enum Node {
     Cpu = 1,
     /// It has fake cards, with the CPU driver behind the gate. Its container runtime has no CDI.
     Cards = 2,
+    /// A second CPU node, in a long run only. Its taint keeps other tests' pods off.
+    Spare = 3,
 }
 
 impl Node {
@@ -22,6 +24,20 @@ impl Node {
     /// Lets a pod onto [`Self::Cards`], which other tests' pods keep off.
     pub fn tolerations() -> Value {
         json!([{"key": "vgpu-e2e/cards", "operator": "Exists"}])
+    }
+
+    /// Lets a pod onto every node.
+    pub fn all_tolerations() -> Value {
+        json!([Self::tolerations()[0], {"key": "vgpu-e2e/spare", "operator": "Exists"}])
+    }
+
+    /// Edits the file that says what the fake NVML sees, with sed.
+    pub fn edit_cards(edit: &str) {
+        Self::Cards.shell(&format!("sed -i '{edit}' /opt/fake-driver/usr/lib64/cards")).ok();
+    }
+
+    pub fn wait_for_units(self, units: u64) {
+        eventually("the node's allocatable units", || (self.allocatable() == units).then_some(()));
     }
 
     /// A pod on this node that has one unit, and runs one of `e2e/programs`.

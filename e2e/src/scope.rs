@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::command::PATIENCE;
 use crate::setting::{self, SYSTEM_NAMESPACE};
-use crate::{Cmd, Node, eventually, kubectl};
+use crate::{Cmd, Node, eventually, kubectl, operator};
 
 /// Held for reading by a test that keeps to its namespace, and for writing by one that does not.
 static CLUSTER: RwLock<()> = RwLock::new(());
@@ -30,6 +30,11 @@ impl Scope {
     /// For a test that disturbs the operator, the plugin or a node. It must leave them working.
     pub fn exclusive() -> Self {
         Self::open(Box::new(CLUSTER.write().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    /// A second namespace for the same test.
+    pub fn sibling(&self) -> Self {
+        Self::open(Box::new(()))
     }
 
     fn open(turn: Box<dyn Sync>) -> Self {
@@ -69,6 +74,32 @@ impl Scope {
     pub fn job_reaches(&self, name: &str, reason: &str) -> Value {
         let path = r#"{.status.conditions[?(@.type=="Succeeded")].reason}"#;
         self.wait(&format!("vgpujob/{name}"), &format!("jsonpath={path}={reason}"))["status"].take()
+    }
+
+    /// A job's status, once `holds` is true of it.
+    #[track_caller]
+    pub fn job_until(&self, name: &str, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        eventually(what, || {
+            Some(self.kubectl(&["get", "vgpujob", name]).json()["status"].take()).filter(&holds)
+        })
+    }
+
+    /// Merges fields into an object's spec.
+    #[track_caller]
+    pub fn patch(&self, object: &str, spec: Value) {
+        let patch = json!({"spec": spec}).to_string();
+        self.kubectl(&["patch", object, "--type=merge", "--patch", &patch]).ok();
+    }
+
+    /// Makes or changes the ResourceQuota `units`.
+    pub fn quota(&self, units: u32) {
+        let spec = json!({"hard": {"requests.vgpu.spacewink.io/gpu": units}});
+        let metadata = json!({"name": "units"});
+        self.apply(&json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec}));
+        self.wait(
+            "quota/units",
+            &format!(r"jsonpath={{.status.hard.requests\.vgpu\.spacewink\.io/gpu}}={units}"),
+        );
     }
 
     /// A job's status, once it has succeeded or failed.
@@ -159,7 +190,8 @@ impl Scope {
         create.arg(setting::source("e2e/programs")).ok();
     }
 
-    fn list(&self, args: &[&str]) -> Vec<Value> {
+    /// The items that a `kubectl get` prints.
+    pub fn list(&self, args: &[&str]) -> Vec<Value> {
         serde_json::from_value(self.kubectl(args).json()["items"].take()).unwrap()
     }
 }
@@ -168,6 +200,11 @@ impl Drop for Scope {
     fn drop(&mut self) {
         if std::thread::panicking() {
             describe(&self.namespace);
+            let log = operator(&["logs", "--tail=2000"]).outcome().stdout;
+            let lines = log
+                .lines()
+                .filter(|line| line.contains(&self.namespace) || !line.contains(" INFO "));
+            eprintln!("--- the operator's log\n{}", lines.collect::<Vec<_>>().join("\n"));
         }
         kubectl(&["delete", "namespace", &self.namespace, "--wait=false"]).outcome();
     }

@@ -93,10 +93,7 @@ fn a_pod_sees_only_its_own_card() {
 fn a_cards_fault_and_recovery_change_the_nodes_allocatable() {
     let _scope = Scope::shared();
     let node = Node::Cards;
-    let cards =
-        |edit: &str| node.shell(&format!("sed -i '{edit}' /opt/fake-driver/usr/lib64/cards")).ok();
-    let offers =
-        |units| eventually("the allocatable", || (node.allocatable() == units).then_some(()));
+    let (cards, offers) = (Node::edit_cards, |units| node.wait_for_units(units));
     let events = |reason: &str| {
         let selector =
             format!("--field-selector=involvedObject.name={},reason={reason}", node.name());
@@ -105,7 +102,7 @@ fn a_cards_fault_and_recovery_change_the_nodes_allocatable() {
     let before = events("CardHealthy").len();
 
     offers(48);
-    cards("s/ecc=0/ecc=2/");
+    cards("/large/s/ecc=0/ecc=2/");
     offers(16);
     let cause =
         "GPU-large: Out of service: it has had 2 uncorrectable ECC errors since its last reset";

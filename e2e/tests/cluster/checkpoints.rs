@@ -2,10 +2,12 @@
 
 use serde_json::json;
 use vgpu_e2e::setting::unit_memory_mib;
-use vgpu_e2e::{Scope, condition, eventually, job, vgpu};
+use vgpu_e2e::{Scope, condition, job, vgpu};
+
+use crate::script_job;
 
 /// The bundled cluster's claims are all one directory, which earlier runs have used.
-fn new_folder() -> String {
+pub fn new_folder() -> String {
     format!("checkpoints-{}", std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos())
 }
 
@@ -46,15 +48,14 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
         "outputs": [{"buffer": "a", "file": "a.npy"}],
     });
     let key = json!({"name": "keys", "key": "word"});
-    let checkpoint = json!({"claimName": "work", "subPath": new_folder(), "every": "200ms", "secretKeyRef": key});
+    let checkpoint = json!({"claimName": "work", "subPath": new_folder(), "every": "200ms", "secretKeyRef": key, "deleteOnSuccess": true});
     let job = job("resumes", json!({"program": program, "checkpoint": checkpoint}));
     scope.apply(&job);
 
     let first = scope.job_reaches("resumes", "Running")["pod"].take();
     let pod = first.as_str().unwrap();
-    eventually("a checkpoint", || {
-        let list = ["exec", pod, "--", "vgpu", "checkpoint", "list", "/checkpoints"];
-        scope.kubectl(&list).outcome().stdout.contains("\n1-").then_some(())
+    scope.job_until("resumes", "a checkpoint and some progress", |status| {
+        status["lastCheckpoint"]["name"].is_string() && status["progress"].is_string()
     });
     scope.kubectl(&["delete", "pod", pod]).ok();
 
@@ -67,6 +68,16 @@ fn a_program_whose_pod_is_deleted_resumes_to_the_same_checksum() {
     assert!(condition(&status).0 == "True" && status["pod"] != first, "{status}");
     assert!(status["result"]["resumedFrom"].as_str().unwrap().starts_with("1-"));
     assert!(unbroken.contains(status["result"]["outputs"][0]["checksum"].as_str().unwrap()));
+    assert!(status["lastCheckpoint"]["name"].as_str().unwrap().starts_with("2-"), "{status}");
+    assert_eq!(json!([status["progress"], status["failures"]]), json!(["100%", 0]));
+
+    let kept = json!({"claimName": "work", "subPath": checkpoint["subPath"]});
+    let look = script_job(
+        "look",
+        r#"test -z "$(ls /checkpoints)""#,
+        json!({"checkpoint": kept, "retries": 0}),
+    );
+    assert_eq!(condition(&scope.run_job(&look)).0, "True");
 }
 
 mod cards {
@@ -74,7 +85,6 @@ mod cards {
     use vgpu_e2e::{Node, merged};
 
     use super::*;
-    use crate::script_job;
 
     #[test]
     fn a_container_goes_from_a_cpu_to_a_card_and_back() {
@@ -87,7 +97,8 @@ mod cards {
             let more = merged(json!({"checkpoint": checkpoint, "retries": 0}), more);
             let status = scope.run_job(&script_job(name, &script, more));
             assert_eq!(condition(&status).0, "True", "{status}");
-            scope.kubectl(&["logs", status["pod"].as_str().unwrap()]).ok()
+            let log = scope.kubectl(&["logs", status["pod"].as_str().unwrap()]).ok();
+            log.lines().filter(|line| !line.starts_with("vgpu: ")).collect::<Vec<_>>().join("\n")
         };
         // The program signals itself at the step that its second argument gives. Only the first
         // job's image has libvgpu.so.1, so the others get it from their nodes.

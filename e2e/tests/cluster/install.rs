@@ -1,8 +1,8 @@
 //! The chart and the plain manifest.
 
 use serde_json::json;
-use vgpu_e2e::setting::{SYSTEM_NAMESPACE, source};
-use vgpu_e2e::{Cmd, Scope, condition, kubectl};
+use vgpu_e2e::setting::source;
+use vgpu_e2e::{Cmd, Scope, condition, eventually, kubectl, operator};
 
 use crate::script_job;
 
@@ -28,6 +28,7 @@ fn a_mistaken_value_is_refused() {
         ("unit.memory=2GB", "memory"),
         ("unit.cpu=0", "cpu"),
         ("imag.tag=1", "imag"),
+        ("operator.replicas=-1", "replicas"),
         ("pools.big.backend=tpu", "backend"),
     ] {
         let helm = Cmd::new("helm", &["template", "--set", value]).arg(source("charts/vgpu"));
@@ -43,9 +44,13 @@ fn monitoring_is_rendered_only_when_asked_for() {
     assert!(!render("monitoring.labels.release=mine").contains("monitoring.coreos.com"));
     let all =
         render("monitoring.labels.release=mine,monitoring.podMonitor=true,monitoring.alerts=true");
-    for part in
-        ["kind: PodMonitor", "kind: PrometheusRule", r#""release":"mine""#, "{{ $labels.card }}"]
-    {
+    for part in [
+        "kind: PodMonitor",
+        "kind: PrometheusRule",
+        r#""release":"mine""#,
+        "{{ $labels.card }}",
+        "VGPUOperatorDown",
+    ] {
         assert!(all.contains(part), "{part}");
     }
 }
@@ -56,14 +61,12 @@ fn a_restarted_operator_catches_up_and_repeats_nothing() {
     let done = scope.run_job(&script_job("done", "true", json!({})));
     scope.kubectl(&["delete", "job", "done"]).ok();
 
-    let operator = |args: &[&str]| {
-        let selector = "--selector=app.kubernetes.io/component=operator";
-        kubectl(args).arg(selector).arg("--namespace").arg(SYSTEM_NAMESPACE).ok()
-    };
-    operator(&["scale", "deployment", "--replicas=0"]);
-    operator(&["wait", "pods", "--for=delete"]);
+    operator(&["scale", "deployment", "--replicas=0"]).ok();
+    eventually("the operator to go", || {
+        operator(&["get", "pods", "-o=name"]).ok().is_empty().then_some(())
+    });
     scope.apply(&script_job("missed", "true", json!({})));
-    operator(&["scale", "deployment", "--replicas=1"]);
+    operator(&["scale", "deployment", "--replicas=2"]).ok();
 
     assert_eq!(condition(&scope.job_ends("missed")).0, "True");
     assert_eq!(scope.job_ends("done"), done);

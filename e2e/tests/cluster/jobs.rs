@@ -2,11 +2,9 @@
 
 use serde_json::json;
 use vgpu_e2e::setting::{image, unit_memory_mib};
-use vgpu_e2e::{Scope, condition, eventually};
+use vgpu_e2e::{Scope, condition, eventually, job};
 
-use crate::script_job;
-
-const IDLE: &str = "sleep 600 & wait";
+use crate::{IDLE, causes, script_job};
 
 #[test]
 fn a_container_gets_its_units_as_one_device() {
@@ -41,15 +39,60 @@ fn a_failure_is_retried_and_then_reported_with_its_output() {
 }
 
 #[test]
-fn an_eviction_uses_up_no_retry() {
+fn a_compile_error_fails_a_container_at_once() {
+    let script =
+        "cd /tmp; echo '__global__ void k() { x = 1; }' >k.cu; vgpu cc --ptx k.cu -o k.ptx";
     let scope = Scope::shared();
-    scope.apply(&script_job("evicted", IDLE, json!({"retries": 0})));
-    let first = scope.job_reaches("evicted", "Running")["pod"].take();
-    scope.evict(first.as_str().unwrap());
-    let status = eventually("a second pod", || {
-        Some(scope.job_reaches("evicted", "Running")).filter(|status| status["pod"] != first)
-    });
-    assert_eq!(status["failures"], 0);
+    let container = json!({"command": ["sh", "-euc", script]});
+    let status = scope.run_job(&job("broken", json!({"container": container, "retries": 9})));
+    let (_, reason, message) = condition(&status);
+    assert_eq!((reason, &status["failures"]), ("CompileError", &json!(1)), "{status}");
+    assert!(message.contains("k.cu:1:23: error: use of undeclared identifier 'x'"), "{message}");
+}
+
+#[test]
+fn neither_eviction_nor_deletion_uses_up_a_retry() {
+    let scope = Scope::shared();
+    scope.apply(&script_job("moved", IDLE, json!({"retries": 0})));
+    let pod = |status: Value| status["pod"].as_str().unwrap().to_owned();
+    scope.evict(&pod(scope.job_reaches("moved", "Running")));
+    let second = scope
+        .job_until("moved", "a second pod", |s| s["restartCount"] == 1 && s["phase"] == "Running");
+    scope.kubectl(&["delete", "pod", &pod(second)]).ok();
+    let status = scope.job_until("moved", "a second restart", |status| status["restartCount"] == 2);
+    assert_eq!(causes(&status), ["Evicted", "PodDeleted"]);
+    assert!(status["failures"] == 0 && status["phase"] != "Failed", "{status}");
+}
+
+#[test]
+fn the_network_is_closed_unless_the_job_opens_it() {
+    let scope = Scope::shared();
+    let selected = |direction: &str| {
+        let name = format!("networkpolicy/vgpu-jobs-deny-{}", direction.to_lowercase());
+        let spec = scope.wait(&name, "create")["spec"].take();
+        let labels = &spec["podSelector"]["matchLabels"];
+        assert_eq!(
+            spec,
+            json!({"podSelector": {"matchLabels": labels}, "policyTypes": [direction]})
+        );
+        let (key, value) = labels.as_object().unwrap().iter().next().unwrap();
+        let selector = format!("--selector={key}={}", value.as_str().unwrap());
+        let pods = scope.list(&["get", "pods", &selector]);
+        json!(pods.iter().map(|pod| &pod["metadata"]["labels"]["job-name"]).collect::<Vec<_>>())
+    };
+    for (name, network) in [("closed", json!({})), ("fetches", json!({"egress": true}))] {
+        scope.apply(&script_job(
+            name,
+            "true",
+            json!({"network": network, "nodeSelector": {"no": "node"}}),
+        ));
+        scope.job_reaches(name, "Unschedulable");
+    }
+    scope.kubectl(&["delete", "networkpolicy", "vgpu-jobs-deny-egress", "--wait=false"]).ok();
+    assert_eq!(
+        [selected("Ingress"), selected("Egress")],
+        [json!(["closed", "fetches"]), json!(["closed"])]
+    );
 }
 
 #[test]
@@ -75,7 +118,6 @@ fn a_deadline_fails_a_job_and_a_ttl_deletes_it() {
     let status = scope.run_job(&script_job("late", IDLE, json!({"activeDeadlineSeconds": 3})));
     assert_eq!(condition(&status).1, "DeadlineExceeded");
     assert!(!scope.events_until("late", "DeadlineExceeded").contains(&"Warning Retrying".into()));
-    let ttl = r#"{"spec": {"ttlSecondsAfterFinished": 2}}"#;
-    scope.kubectl(&["patch", "vgpujob", "late", "--type=merge", "--patch", ttl]).ok();
-    scope.kubectl(&["wait", "vgpujob/late", "--for=delete"]).ok();
+    scope.patch("vgpujob/late", json!({"ttlSecondsAfterFinished": 2}));
+    eventually("the job to go", || scope.list(&["get", "vgpujobs"]).is_empty().then_some(()));
 }

@@ -39,7 +39,7 @@ fn a_deployment_and_a_job_are_back_after_their_node_reboots() {
             "template": {"metadata": {"labels": labels}, "spec": spec},
         },
     }));
-    let more = json!({"backend": "gpu", "retries": 2, "tolerations": Node::tolerations()});
+    let more = json!({"backend": "gpu", "retries": 0, "tolerations": Node::tolerations()});
     scope.apply(&script_job("retried", "exec /programs/hold", more));
     let namespace = scope.namespace();
     let launches = |pod: &str| {

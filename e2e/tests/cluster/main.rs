@@ -2,6 +2,7 @@
 
 mod cards;
 mod checkpoints;
+mod failover;
 mod install;
 mod jobs;
 mod kubectl;
@@ -10,6 +11,7 @@ mod plugin;
 mod pods;
 mod policies;
 mod programs;
+mod queue;
 mod restarts;
 mod spill;
 mod validation;
@@ -34,6 +36,14 @@ fn program_job(name: &str, source: &str, more: Value) -> Value {
     });
     job(name, merged(json!({"program": program}), more))
 }
+
+/// The reasons of a job's restarts.
+fn causes(status: &Value) -> Vec<&str> {
+    let restarts = status["restarts"].as_array().into_iter().flatten();
+    restarts.map(|restart| restart["reason"].as_str().unwrap()).collect()
+}
+
+const IDLE: &str = "sleep 600 & wait";
 
 const FILL: &str = "__global__ void fill(int *a, int v) { a[threadIdx.x] = v; }";
 

@@ -6,27 +6,16 @@ use vgpu_e2e::{Scope, condition};
 use crate::script_job;
 
 #[test]
-fn a_quota_is_named_and_the_job_runs_once_it_is_lifted() {
-    let scope = Scope::shared();
-    scope.kubectl(&["create", "quota", "none", "--hard=requests.vgpu.spacewink.io/gpu=0"]).ok();
-    scope.wait("quota/none", "jsonpath={.status.used}");
-    scope.apply(&script_job("held", "true", json!({})));
-    let status = scope.job_reaches("held", "PodRefused");
-    assert!(condition(&status).2.contains("exceeded quota: none"), "{status}");
-    scope.kubectl(&["delete", "quota", "none"]).ok();
-    assert_eq!(condition(&scope.job_ends("held")).0, "True");
-}
-
-#[test]
 fn what_is_missing_is_named() {
     let scope = Scope::shared();
     let volumes = json!([{"mountPath": "/in", "configMapName": "absent"}]);
     let image = json!({"image": "localhost/absent:1", "imagePullPolicy": "Never"});
     for (more, reason, part) in [
-        (json!({"gpus": 1000}), "Unschedulable", "Insufficient vgpu.spacewink.io/gpu"),
+        (json!({"gpus": 1000}), "NeverFits", "needs 1000 units"),
         (json!({"outputs": {"claimName": "absent"}}), "Unschedulable", r#""absent" not found"#),
         (json!({"volumes": volumes}), "FailedMount", r#""absent" not found"#),
         (json!({"container": image}), "ErrImageNeverPull", "localhost/absent:1"),
+        (json!({"priorityClassName": "absent"}), "PodRefused", "no PriorityClass with name absent"),
         (json!({"nodeSelector": {"not a label": "x"}}), "InvalidSpec", "not a label"),
     ] {
         // One name for all: a job must not take its forerunner's pods or warnings for its own.

@@ -49,7 +49,8 @@ impl StoredJob {
         self.metadata.annotations = None;
         if let (Ok(spec), Some(status)) = (&mut self.spec, &mut self.status) {
             let form = if spec.program.is_some() { Form::Program } else { Form::Container };
-            (self.dropped, spec.container, spec.program) = (Some(form), None, None);
+            self.dropped.get_or_insert(form);
+            (spec.container, spec.program) = (None, None);
             // Only a finished job has one, and its status is never written again.
             status.result = None;
         }
