@@ -1,6 +1,6 @@
 //! The life of a `container` job.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use vgpu_e2e::setting::{image, unit_memory_mib};
 use vgpu_e2e::{Scope, condition, eventually, job};
 
