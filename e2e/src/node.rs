@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::setting::{SYSTEM_NAMESPACE, base_image, cluster_script};
+use crate::setting::{SYSTEM_NAMESPACE, base_image, cluster_script, is_long};
 use crate::{Cmd, container, eventually, kubectl, merged, pod, units};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,9 +26,10 @@ impl Node {
         json!([{"key": "vgpu-e2e/cards", "operator": "Exists"}])
     }
 
-    /// Lets a pod onto every node.
+    /// Lets a pod onto every node that this run uses.
     pub fn all_tolerations() -> Value {
-        json!([Self::tolerations()[0], {"key": "vgpu-e2e/spare", "operator": "Exists"}])
+        let spare = json!({"key": "vgpu-e2e/spare", "operator": "Exists"});
+        if is_long() { json!([Self::tolerations()[0], spare]) } else { Self::tolerations() }
     }
 
     /// Edits the file that says what the fake NVML sees, with sed.

@@ -67,6 +67,7 @@ fn a_restarted_operator_catches_up_and_repeats_nothing() {
     });
     scope.apply(&script_job("missed", "true", json!({})));
     operator(&["scale", "deployment", "--replicas=2"]).ok();
+    operator(&["rollout", "status", "deployment"]).ok();
 
     assert_eq!(condition(&scope.job_ends("missed")).0, "True");
     assert_eq!(scope.job_ends("done"), done);

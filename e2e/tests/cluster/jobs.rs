@@ -105,8 +105,8 @@ fn a_job_is_suspended_resumed_and_deleted_with_its_pods() {
         assert_eq!(status["failures"], 0);
     }
     let mut events = scope.events_until("paused", "Running");
-    // A pod that starts quickly is never seen starting.
-    events.retain(|event| event != "Normal Starting");
+    // A pod that starts quickly is never seen starting, and one may wait for other tests' pods.
+    events.retain(|event| event != "Normal Starting" && event != "Warning Unschedulable");
     assert_eq!(events, ["Normal Suspended", "Normal Running"].repeat(2));
     scope.kubectl(&["delete", "vgpujob", "paused"]).ok();
     eventually("the pods to go", || scope.pods_of("paused").is_empty().then_some(()));

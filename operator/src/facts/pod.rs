@@ -119,7 +119,9 @@ fn condition(pod: &Pod, type_: &str, is: &str) -> Option<Cause> {
 fn pod_state(pod: &Pod) -> PodState {
     let Some(status) = &pod.status else { return PodState::Starting };
     let state = container(pod).and_then(|c| c.state.clone()).unwrap_or_default();
-    if state.terminated.is_some() || status.phase.as_deref() == Some("Failed") {
+    // The phase trails the container's end. Until it follows, the Job controller and the quota
+    // both take the pod for active.
+    if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {
         let exit_code = state.terminated.as_ref().map(|exit| exit.exit_code);
         let exit = state.terminated.unwrap_or_default();
         return PodState::Ended(PodEnd {
@@ -130,7 +132,7 @@ fn pod_state(pod: &Pod) -> PodState {
             ended_by: Cause::of(&status.reason, &status.message),
         });
     }
-    if state.running.is_some() {
+    if state.running.is_some() || state.terminated.is_some() {
         return PodState::Running;
     }
     let waiting = state.waiting.and_then(|waiting| Cause::of(&waiting.reason, &waiting.message));

@@ -100,7 +100,7 @@ impl Case<'_> {
             });
         }
         if pod.deleted.is_some() || pod.is_gone {
-            return Some(self.deletion(pod.deleted));
+            return Some(self.deletion(pod.deleted.unwrap_or(self.now)));
         }
         let end = pod.end()?;
         match &end.ended_by {
@@ -119,21 +119,18 @@ impl Case<'_> {
         }
     }
 
-    fn deletion(&self, at: Option<Timestamp>) -> Cause {
+    fn deletion(&self, at: Timestamp) -> Cause {
         let batch = self.observed.job.as_ref();
         let grace = self.spec.checkpoint.as_ref().and_then(|own| own.grace_period_seconds);
         let window = -1..=i64::from(grace.unwrap_or(DEFAULT_GRACE_SECONDS)) + DELETION_LAG;
-        let since_shrunk = at.zip(batch.and_then(|batch| batch.shrunk_at));
+        let shrunk_at = batch.and_then(|batch| batch.shrunk_at);
+        let is_cut = shrunk_at.is_some_and(|cut| window.contains(&(at.as_second() - cut.as_second())));
         match batch.filter(|batch| batch.suspended) {
             Some(batch) if batch.kueue.is_some() => {
                 Cause::new("Preempted", "Kueue stopped the job.")
             }
             Some(_) => Cause::new(SUSPENDED, "The job was suspended."),
-            None if since_shrunk
-                .is_some_and(|(a, b)| window.contains(&(a.as_second() - b.as_second()))) =>
-            {
-                Cause::new("ScaledDown", "The job gave up a worker.")
-            }
+            None if is_cut => Cause::new("ScaledDown", "The job gave up a worker."),
             None => Cause::new("PodDeleted", "The pod was deleted."),
         }
     }

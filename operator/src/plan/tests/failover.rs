@@ -72,6 +72,15 @@ fn a_job_is_stopped_at_one_failure_more_than_its_retries() {
     assert_eq!((end.phase, end.failures, end.restart_count), (Phase::Failed, 2, 1));
 }
 
+/// The Job controller would delete the pod as an active one, and its log with it.
+#[test]
+fn a_job_is_not_stopped_before_its_pods_phase_says_that_it_failed() {
+    let mut status = exit(1, "Error", "");
+    status["phase"] = "Running".into();
+    let update = settle(&mut container_job(json!({"retries": 0})), &seen(active(), [pod(status)]), 80);
+    assert_eq!(update.status.phase, Phase::Running);
+}
+
 #[test]
 fn each_shard_has_retries_of_its_own() {
     let job = &mut container_job(json!({"retries": 1, "shards": 2}));

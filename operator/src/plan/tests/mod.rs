@@ -69,9 +69,11 @@ fn in_state(state: Value) -> Value {
 }
 
 fn exit(code: u8, reason: &str, log: &str) -> Value {
-    in_state(json!({"terminated": {
+    let mut status = in_state(json!({"terminated": {
         "exitCode": code, "reason": reason, "message": log, "startedAt": at(1), "finishedAt": at(73),
-    }}))
+    }}));
+    status["phase"] = if code == 0 { "Succeeded" } else { "Failed" }.into();
+    status
 }
 
 fn running() -> PodFacts {
