@@ -432,9 +432,27 @@ spec:
                   buffers:
                     additionalProperties:
                       description: |-
-                        An array in device memory, in row-major order. It starts as zeros unless `fill`, `values` or
-                        `file` says otherwise.
+                        An array in device memory, in row-major order. It starts as zeros unless `fill`, `values`,
+                        `formula`, `file` or `input` says otherwise.
                       properties:
+                        column:
+                          description: >-
+                            The column of a table, or the array of an .npz or HDF5 file. Other names may
+                            follow `|`.
+                          maxLength: 256
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        columns:
+                          description: Columns of a table, for a buffer of shape [rows, columns].
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 256
+                          minItems: 1
+                          nullable: true
+                          type: array
                         dtype:
                           description: The type of each element.
                           enum:
@@ -448,9 +466,22 @@ spec:
                           - u16
                           - u32
                           - u64
+                          - c64
+                          - c128
                           type: string
+                        except:
+                          description: The columns of a table to leave out. All the others are loaded.
+                          items:
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          maxItems: 256
+                          nullable: true
+                          type: array
                         file:
-                          description: A NumPy .npy file to load. A relative path starts at the input directory.
+                          description: >-
+                            A CSV, NumPy, Arrow or HDF5 file to load. A relative path starts at the input
+                            directory.
                           maxLength: 1024
                           minLength: 1
                           nullable: true
@@ -459,10 +490,62 @@ spec:
                           description: The value of every element at the start.
                           nullable: true
                           type: number
+                        flat:
+                          description: Load a file of any shape as one axis.
+                          nullable: true
+                          type: boolean
+                        formula:
+                          description: |-
+                            Each element, as a CUDA C++ expression of `i`, `j`, `k`, `l`, `index` and the params. A kernel
+                            reads it as `formula::NAME(i, j)`, with no memory behind it.
+                          maxLength: 4096
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        input:
+                          description: |-
+                            One of `inputs` to load. If that has data, it takes the place of `fill`, `values` or
+                            `formula`, and of their `shape`.
+                          maxLength: 63
+                          nullable: true
+                          type: string
+                        known:
+                          description: Text that is not yet among the `labels` is a bad row.
+                          nullable: true
+                          type: boolean
+                        labels:
+                          description: |-
+                            One of `labels`. A named column's text loads as its codes. With no column named, the set
+                            names the columns.
+                          maxLength: 63
+                          nullable: true
+                          type: string
+                        lines:
+                          description: Load where each line of a raw input starts, and then its length.
+                          nullable: true
+                          type: boolean
+                        missing:
+                          description: "The value of an empty cell: a number, or `nan`. Without it, an empty cell is a bad row."
+                          x-kubernetes-preserve-unknown-fields: true
+                        range:
+                          description: The least and the greatest value that a file may hold.
+                          items:
+                            format: double
+                            type: number
+                          maxItems: 2
+                          minItems: 2
+                          nullable: true
+                          type: array
+                        sampleLabels:
+                          description: How many `labels` to make up when the input has no data.
+                          maxLength: 128
+                          minimum: 0.0
+                          nullable: true
+                          x-kubernetes-int-or-string: true
                         shape:
                           description: >-
-                            The length of each axis, slowest first. With `values` or `file` it may be left
-                            out.
+                            The length of each axis, slowest first. With `values`, `file` or `input` it may
+                            be left out.
                           items:
                             maxLength: 128
                             minimum: 0.0
@@ -471,6 +554,18 @@ spec:
                           minItems: 1
                           nullable: true
                           type: array
+                        time:
+                          description: Dates and times load as counts of this unit since 1970, in UTC.
+                          enum:
+                          - s
+                          - ms
+                          - us
+                          - ns
+                          type: string
+                        unique:
+                          description: Text that comes a second time is a bad row.
+                          nullable: true
+                          type: boolean
                         values:
                           description: All the elements, in row-major order.
                           items:
@@ -483,10 +578,18 @@ spec:
                       - dtype
                       type: object
                       x-kubernetes-validations:
-                      - message: give at most one of fill, values and file
-                        rule: "(has(self.fill) ? 1 : 0) + (has(self.values) ? 1 : 0) + (has(self.file) ? 1 : 0) <= 1"
+                      - message: give at most one of fill, values, formula and file
+                        rule: "(has(self.fill) ? 1 : 0) + (has(self.values) ? 1 : 0) + (has(self.formula) ? 1 : 0) + (has(self.file) ? 1 : 0) <= 1"
+                      - message: give at most one of file and input
+                        rule: "(has(self.file) ? 1 : 0) + (has(self.input) ? 1 : 0) <= 1"
+                      - message: give at most one of column, columns, except and lines
+                        rule: "(has(self.column) ? 1 : 0) + (has(self.columns) ? 1 : 0) + (has(self.except) ? 1 : 0) + (has(self.lines) ? 1 : 0) <= 1"
                       - message: give a shape, or values or a file to take it from
-                        rule: has(self.shape) || has(self.values) || has(self.file)
+                        rule: has(self.shape) || has(self.values) || has(self.file) || has(self.input)
+                      - message: known, unique and sampleLabels need labels
+                        rule: >-
+                          has(self.labels) || !(has(self.known) || has(self.unique) ||
+                          has(self.sampleLabels))
                     description: Arrays in device memory, by name.
                     maxProperties: 64
                     type: object
@@ -503,12 +606,23 @@ spec:
                     items:
                       description: Something that must be true of the buffers.
                       properties:
+                        before:
+                          description: Check the buffers as they start, before the first step.
+                          nullable: true
+                          type: boolean
                         expect:
                           description: |-
                             A comparison, such as `max(abs(u - exact)) < 1e-4`. Between arrays it must hold for every
                             element.
                           maxLength: 256
                           minLength: 1
+                          type: string
+                        input:
+                          description: >-
+                            One of `inputs`, whose rows are the first axis. A failure then names the row's
+                            line.
+                          maxLength: 63
+                          nullable: true
                           type: string
                         name:
                           description: What is being checked, in words.
@@ -520,14 +634,107 @@ spec:
                       type: object
                     maxItems: 32
                     type: array
+                  derived:
+                    additionalProperties:
+                      maxLength: 128
+                      minimum: 0.0
+                      x-kubernetes-int-or-string: true
+                    description: >-
+                      Named expressions of params, of sizes such as `shape(prices, 0)`, and of each
+                      other.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                      rule: >-
+                        self.all(name, !(name in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No',
+                        'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false',
+                        'False', 'FALSE']))
+                    - message: a name is letters, digits and _, and does not start with a digit
+                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                  inputs:
+                    additionalProperties:
+                      description: |-
+                        Data for one or more buffers. `vgpu run --input NAME=FILE` replaces it. With neither `file` nor
+                        `text`, its buffers start as they would with no input.
+                      properties:
+                        decimal:
+                          description: The decimal mark of a CSV file whose numbers do not show it.
+                          enum:
+                          - point
+                          - comma
+                          type: string
+                        file:
+                          description: A CSV, NumPy, Arrow or HDF5 file. A relative path starts at the input directory.
+                          maxLength: 1024
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        format:
+                          description: >-
+                            The kind of file. The default goes by its first bytes. `raw` takes any file as
+                            it stands.
+                          enum:
+                          - csv
+                          - raw
+                          - npy
+                          - npz
+                          - arrow
+                          - hdf5
+                          type: string
+                        header:
+                          description: >-
+                            Whether the first row of a CSV file of plain numbers is a header, where that is
+                            in doubt.
+                          nullable: true
+                          type: boolean
+                        text:
+                          description: The contents of a small file.
+                          maxLength: 200000
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give at most one of file and text
+                        rule: "!has(self.file) || !has(self.text)"
+                    description: Files that buffers load from, by name.
+                    maxProperties: 16
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                      rule: >-
+                        self.all(name, !(name in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No',
+                        'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false',
+                        'False', 'FALSE']))
+                    - message: a name is letters, digits and _, and does not start with a digit
+                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                  labels:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: |-
+                      Sets of names, whose places are the codes for a table's text. Other spellings may follow `|`.
+                      An empty set takes each new name that it meets.
+                    maxProperties: 16
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "YAML reads y, n, yes, no, on, off, true and false as booleans: choose another name"
+                      rule: >-
+                        self.all(name, !(name in ['y', 'Y', 'yes', 'Yes', 'YES', 'n', 'N', 'no', 'No',
+                        'NO', 'on', 'On', 'ON', 'off', 'Off', 'OFF', 'true', 'True', 'TRUE', 'false',
+                        'False', 'FALSE']))
+                    - message: a name is letters, digits and _, and does not start with a digit
+                      rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
                   outputs:
                     description: Files to write after the last step.
                     items:
-                      description: A file made from a buffer.
+                      description: A file made from a buffer, or from several as `columns`.
                       properties:
                         buffer:
                           description: The buffer to write.
                           maxLength: 63
+                          nullable: true
                           type: string
                         colormap:
                           description: The colours of a picture of shape [height, width]. The default is viridis.
@@ -539,11 +746,64 @@ spec:
                           - diverging
                           - gray
                           type: string
+                        columns:
+                          description: The columns of a table, or the arrays of an .npz or HDF5 file.
+                          items:
+                            description: One part of an output.
+                            properties:
+                              buffer:
+                                description: The buffer to write. Without one, each row has the label of that number.
+                                maxLength: 63
+                                nullable: true
+                                type: string
+                              header:
+                                description: The column's name. The default is the buffer's.
+                                maxLength: 256
+                                minLength: 1
+                                nullable: true
+                                type: string
+                              headers:
+                                description: One of `labels`, to name the columns of a buffer of shape [rows, columns].
+                                maxLength: 63
+                                nullable: true
+                                type: string
+                              hex:
+                                description: Write each row's bytes as one cell, in hexadecimal.
+                                nullable: true
+                                type: boolean
+                              labels:
+                                description: One of `labels`, to write codes as text. A negative code is an empty cell.
+                                maxLength: 63
+                                nullable: true
+                                type: string
+                              time:
+                                description: Write counts of this unit since 1970 as times.
+                                enum:
+                                - s
+                                - ms
+                                - us
+                                - ns
+                                type: string
+                            type: object
+                          maxItems: 64
+                          minItems: 1
+                          nullable: true
+                          type: array
                         file:
                           description: |-
-                            The file's name in the output directory. NAME.npy is a NumPy array. NAME.png is a picture
-                            of a buffer of shape [height, width], or [height, width, 3] for RGB.
+                            The file's name in the output directory. It ends in .npy, .npz, .csv, .arrow, .h5, .bin for
+                            raw bytes, or .png for a picture of a buffer of shape [height, width], or [height, width, 3] for RGB.
                           maxLength: 63
+                          type: string
+                        format:
+                          description: The kind of file, for a name with another ending.
+                          enum:
+                          - csv
+                          - raw
+                          - npy
+                          - npz
+                          - arrow
+                          - hdf5
                           type: string
                         range:
                           description: |-
@@ -556,13 +816,24 @@ spec:
                           minItems: 2
                           nullable: true
                           type: array
+                        rows:
+                          description: How much of the first axis to write. It may read a buffer, as `count[0]` does.
+                          maxLength: 128
+                          minimum: 0.0
+                          nullable: true
+                          x-kubernetes-int-or-string: true
                       required:
-                      - buffer
                       - file
                       type: object
                       x-kubernetes-validations:
-                      - message: file must be a plain name that ends in .npy or .png
-                        rule: self.file.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*[.](npy|png)$')
+                      - message: >-
+                          file must be a plain name, which without a format ends in .npy, .npz, .csv,
+                          .arrow, .h5, .bin or .png
+                        rule: >-
+                          self.file.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*$') && (has(self.format) ||
+                          self.file.matches('[.](npy|npz|csv|arrow|feather|h5|hdf5|bin|png)$'))
+                      - message: give exactly one of buffer and columns
+                        rule: has(self.buffer) != has(self.columns)
                       - message: colormap and range are for a .png file
                         rule: self.file.endsWith('.png') || !(has(self.colormap) || has(self.range))
                     maxItems: 12
@@ -586,15 +857,62 @@ spec:
                         'False', 'FALSE']))
                     - message: a name is letters, digits and _, and does not start with a digit
                       rule: self.all(name, name.matches('^[A-Za-z_][A-Za-z0-9_]*$'))
+                  results:
+                    description: Values to print and to put in the status after the last step.
+                    items:
+                      description: >-
+                        A value to print and to put in the job's status. Give one of `value`, `where`
+                        and `hex`.
+                      properties:
+                        hex:
+                          description: A buffer of at most 64 bytes, to show in hexadecimal.
+                          maxLength: 63
+                          nullable: true
+                          type: string
+                        labels:
+                          description: One of `labels`, to name the code in `value` or the rows that `where` finds.
+                          maxLength: 63
+                          nullable: true
+                          type: string
+                        name:
+                          description: What to call it.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        value:
+                          description: An expression that gives one number, such as `max(loss)`.
+                          maxLength: 256
+                          nullable: true
+                          type: string
+                        where:
+                          description: >-
+                            A comparison of arrays. The result counts and names the elements for which it
+                            holds.
+                          maxLength: 256
+                          nullable: true
+                          type: string
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give exactly one of value, where and hex
+                        rule: "(has(self.value) ? 1 : 0) + (has(self.where) ? 1 : 0) + (has(self.hex) ? 1 : 0) == 1"
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   source:
-                    description: CUDA C++ that defines the kernels.
+                    description: >-
+                      CUDA C++ that defines the kernels. It sees a param as the constant
+                      `param::NAME`.
                     maxLength: 200000
                     minLength: 1
                     type: string
                   steps:
                     description: What to do, in order.
                     items:
-                      description: Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+                      description: One thing to do, with its settings.
                       properties:
                         block:
                           description: |-
@@ -624,6 +942,37 @@ spec:
                           - from
                           - to
                           type: object
+                        gather:
+                          description: >-
+                            Combines the shards' buffers. All that follows runs once, in the shard that
+                            gets here last.
+                          items:
+                            description: A buffer of every shard, combined in order of shard.
+                            properties:
+                              by:
+                                description: >-
+                                  How to combine the elements. The default joins the buffers along their first
+                                  axis.
+                                enum:
+                                - sum
+                                - min
+                                - max
+                                type: string
+                              from:
+                                description: Each shard's buffer.
+                                maxLength: 63
+                                type: string
+                              to:
+                                description: The buffer to overwrite.
+                                maxLength: 63
+                                type: string
+                            required:
+                            - from
+                            - to
+                            type: object
+                          maxItems: 16
+                          minItems: 1
+                          type: array
                         grid:
                           description: The blocks along x, y and z. Give this or `threads`.
                           items:
@@ -650,6 +999,13 @@ spec:
                           maxLength: 256
                           nullable: true
                           type: string
+                        op:
+                          description: |-
+                            A numerical operation and the buffers for its results, such as `c = matmul(a.T, b)` or
+                            `u, s, vt = svd(a, full_matrices=false)`.
+                          maxLength: 256
+                          nullable: true
+                          type: string
                         repeat:
                           description: How many times to run `steps`.
                           maxLength: 128
@@ -665,7 +1021,7 @@ spec:
                         steps:
                           description: The body of the loop.
                           items:
-                            description: Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+                            description: One thing to do, with its settings.
                             properties:
                               block:
                                 description: |-
@@ -721,6 +1077,13 @@ spec:
                                 maxLength: 256
                                 nullable: true
                                 type: string
+                              op:
+                                description: |-
+                                  A numerical operation and the buffers for its results, such as `c = matmul(a.T, b)` or
+                                  `u, s, vt = svd(a, full_matrices=false)`.
+                                maxLength: 256
+                                nullable: true
+                                type: string
                               repeat:
                                 description: How many times to run `steps`.
                                 maxLength: 128
@@ -736,7 +1099,7 @@ spec:
                               steps:
                                 description: The body of the loop.
                                 items:
-                                  description: Exactly one of `launch`, `swap`, `copy` and `repeat`, with its settings.
+                                  description: One thing to do, with its settings.
                                   properties:
                                     block:
                                       description: |-
@@ -783,6 +1146,13 @@ spec:
                                       maxLength: 256
                                       nullable: true
                                       type: string
+                                    op:
+                                      description: |-
+                                        A numerical operation and the buffers for its results, such as `c = matmul(a.T, b)` or
+                                        `u, s, vt = svd(a, full_matrices=false)`.
+                                      maxLength: 256
+                                      nullable: true
+                                      type: string
                                     sharedBytes:
                                       description: The bytes of dynamic shared memory for each block.
                                       maxLength: 128
@@ -812,8 +1182,8 @@ spec:
                                       type: array
                                   type: object
                                   x-kubernetes-validations:
-                                  - message: give exactly one of launch, swap and copy
-                                    rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) == 1"
+                                  - message: give exactly one of launch, op, swap and copy
+                                    rule: "(has(self.launch) ? 1 : 0) + (has(self.op) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) == 1"
                                   - message: launch must be a call, such as scale(data, 0.5)
                                     rule: "!has(self.launch) || self.launch.contains('(')"
                                   - message: a launch needs either threads, or grid and block
@@ -848,8 +1218,8 @@ spec:
                                 type: array
                             type: object
                             x-kubernetes-validations:
-                            - message: give exactly one of launch, swap, copy and repeat
-                              rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
+                            - message: give exactly one of launch, op, swap, copy and repeat
+                              rule: "(has(self.launch) ? 1 : 0) + (has(self.op) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
                             - message: launch must be a call, such as scale(data, 0.5)
                               rule: "!has(self.launch) || self.launch.contains('(')"
                             - message: a launch needs either threads, or grid and block
@@ -886,8 +1256,8 @@ spec:
                           type: array
                       type: object
                       x-kubernetes-validations:
-                      - message: give exactly one of launch, swap, copy and repeat
-                        rule: "(has(self.launch) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
+                      - message: give exactly one of launch, op, swap, copy, gather and repeat
+                        rule: "(has(self.launch) ? 1 : 0) + (has(self.op) ? 1 : 0) + (has(self.swap) ? 1 : 0) + (has(self.copy) ? 1 : 0) + (has(self.gather) ? 1 : 0) + (has(self.repeat) ? 1 : 0) == 1"
                       - message: launch must be a call, such as scale(data, 0.5)
                         rule: "!has(self.launch) || self.launch.contains('(')"
                       - message: a launch needs either threads, or grid and block
@@ -901,9 +1271,6 @@ spec:
                     maxItems: 64
                     minItems: 1
                     type: array
-                required:
-                - source
-                - steps
                 type: object
                 x-kubernetes-validations:
                 - messageExpression: "'%s is both a param and a buffer'.format([(has(self.params) ? self.params.filter(name, (has(self.buffers) && name in self.buffers)) : [])[0]])"
@@ -914,14 +1281,14 @@ spec:
                   rule: "size((has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, (has(step1.swap) && size(step1.swap) == 2 ? [step1.swap[0], step1.swap[1]] : has(step1.copy) ? [step1.copy.from, step1.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
                 - messageExpression: "'steps: %s is not one of the buffers'.format([(has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, [has(step1.index) ? step1.index : ''].map(index1, (has(step1.steps) ? (step1.steps.map(step2, (has(step2.swap) && size(step2.swap) == 2 ? [step2.swap[0], step2.swap[1]] : has(step2.copy) ? [step2.copy.from, step2.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
                   rule: "size((has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, [has(step1.index) ? step1.index : ''].map(index1, (has(step1.steps) ? (step1.steps.map(step2, (has(step2.swap) && size(step2.swap) == 2 ? [step2.swap[0], step2.swap[1]] : has(step2.copy) ? [step2.copy.from, step2.copy.to] : []).filter(name, !(has(self.buffers) && name in self.buffers))).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
-                - messageExpression: "'steps: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.steps) ? (self.steps.map(step0, (has(step0.launch) ? [step0.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
-                  rule: "size((has(self.steps) ? (self.steps.map(step0, (has(step0.launch) ? [step0.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
-                - messageExpression: "'steps: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, (has(step1.launch) ? [step1.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in [index0]), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
-                  rule: "size((has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, (has(step1.launch) ? [step1.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in [index0]), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
-                - messageExpression: "'outputs: %s is not one of the buffers'.format([(has(self.outputs) ? (self.outputs.map(item, ((has(self.buffers) && item.buffer in self.buffers) ? [] : [item.buffer])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
-                  rule: "size((has(self.outputs) ? (self.outputs.map(item, ((has(self.buffers) && item.buffer in self.buffers) ? [] : [item.buffer])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
-                - messageExpression: "'checks: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.checks) ? (self.checks.map(item, [item.expect.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0]).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
-                  rule: "size((has(self.checks) ? (self.checks.map(item, [item.expect.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params), words[i]))[0]).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'steps: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.derived) || has(self.labels) ? [] : (has(self.steps) ? (self.steps.map(step0, (has(step0.launch) ? [step0.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in ['shard', 'shards']), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : []))[0]])"
+                  rule: "size((has(self.derived) || has(self.labels) ? [] : (has(self.steps) ? (self.steps.map(step0, (has(step0.launch) ? [step0.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in ['shard', 'shards']), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : []))) == 0"
+                - messageExpression: "'steps: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.derived) || has(self.labels) ? [] : (has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, (has(step1.launch) ? [step1.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in ['shard', 'shards', index0]), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : []))[0]])"
+                  rule: "size((has(self.derived) || has(self.labels) ? [] : (has(self.steps) ? (self.steps.map(step0, [has(step0.index) ? step0.index : ''].map(index0, (has(step0.steps) ? (step0.steps.map(step1, (has(step1.launch) ? [step1.launch.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in ['shard', 'shards', index0]), words[i]))[0] : [])).filter(l, size(l) > 0) + [[]])[0] : []))[0]).filter(l, size(l) > 0) + [[]])[0] : []))) == 0"
+                - messageExpression: "'outputs: %s is not one of the buffers'.format([(has(self.outputs) ? (self.outputs.map(item, (!has(item.buffer) || (has(self.buffers) && item.buffer in self.buffers) ? [] : [item.buffer])).filter(l, size(l) > 0) + [[]])[0] : [])[0]])"
+                  rule: "size((has(self.outputs) ? (self.outputs.map(item, (!has(item.buffer) || (has(self.buffers) && item.buffer in self.buffers) ? [] : [item.buffer])).filter(l, size(l) > 0) + [[]])[0] : [])) == 0"
+                - messageExpression: "'checks: %s is not a buffer, a param or the index of an enclosing loop'.format([(has(self.derived) || has(self.labels) ? [] : (has(self.checks) ? (self.checks.map(item, [item.expect.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in ['shard', 'shards']), words[i]))[0]).filter(l, size(l) > 0) + [[]])[0] : []))[0]])"
+                  rule: "size((has(self.derived) || has(self.labels) ? [] : (has(self.checks) ? (self.checks.map(item, [item.expect.findAll(r'[.]?\\b[A-Za-z_]\\w*( *[(])?')].map(words, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23].map(i, i < size(words) && !(words[i].endsWith('(') || words[i].startsWith('.') || (has(self.buffers) && words[i] in self.buffers) || has(self.params) && words[i] in self.params || words[i] in ['shard', 'shards']), words[i]))[0]).filter(l, size(l) > 0) + [[]])[0] : []))) == 0"
               retries:
                 default: 2
                 description: |-
@@ -1307,10 +1674,25 @@ spec:
                     minimum: 0.0
                     nullable: true
                     type: integer
+                  compileSeconds:
+                    description: The time that compiling and loading the source took.
+                    format: double
+                    nullable: true
+                    type: number
+                  cpuSeconds:
+                    description: The processor time of the last pod's runner, over all of its threads.
+                    format: double
+                    nullable: true
+                    type: number
                   device:
                     description: The device that ran the program.
                     nullable: true
                     type: string
+                  deviceMemoryBytes:
+                    description: The device memory in use after the last step.
+                    format: int64
+                    nullable: true
+                    type: integer
                   error:
                     description: Why the run failed, if it did.
                     nullable: true
@@ -1335,6 +1717,42 @@ spec:
                     required:
                     - message
                     type: object
+                  finishedAt:
+                    description: When it ended.
+                    nullable: true
+                    type: string
+                  gathered:
+                    description: True in the shard that combined the others' buffers.
+                    nullable: true
+                    type: boolean
+                  hardware:
+                    description: The processor of the machine that ran it.
+                    nullable: true
+                    type: string
+                  inputs:
+                    description: The files that were read.
+                    items:
+                      description: A file that a `program` read.
+                      properties:
+                        checksum:
+                          description: "`sha256:` and the SHA-256 of the file."
+                          type: string
+                        name:
+                          description: The input's name, or its buffer's.
+                          type: string
+                      required:
+                      - checksum
+                      - name
+                      type: object
+                    type: array
+                  omitted:
+                    description: >-
+                      How many inputs and outputs did not fit in this record. The log has every
+                      output.
+                    format: uint32
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                   outputs:
                     description: The files that were written.
                     items:
@@ -1355,6 +1773,27 @@ spec:
                       - name
                       type: object
                     type: array
+                  peakMemoryBytes:
+                    description: The runner's peak resident memory. On a CPU slice that includes device memory.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  results:
+                    description: The program's named results.
+                    items:
+                      description: One of a `program`'s `results`.
+                      properties:
+                        name:
+                          description: The result's name.
+                          type: string
+                        value:
+                          description: Its value, as `vgpu run` prints it.
+                          type: string
+                      required:
+                      - name
+                      - value
+                      type: object
+                    type: array
                   resumedFrom:
                     description: The checkpoint that the last pod started from.
                     nullable: true
@@ -1364,6 +1803,10 @@ spec:
                     format: double
                     nullable: true
                     type: number
+                  startedAt:
+                    description: When the last pod's run started.
+                    nullable: true
+                    type: string
                 type: object
               shardsDone:
                 description: With `shards`, how many of them have succeeded.

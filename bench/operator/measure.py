@@ -28,7 +28,9 @@ WRITES = re.compile(
 
 def kubectl(*args: str, given: object = None) -> str:
     text = None if given is None else json.dumps(given)
-    done = subprocess.run(["kubectl", *args], input=text, stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        ["kubectl", *args], input=text, stdout=subprocess.PIPE, text=True, check=True
+    )
     return done.stdout
 
 
@@ -85,7 +87,10 @@ def burst(model: Object, count: int, rounds: int) -> None:
     for _ in range(rounds):
         plain, ours = seconds_to_pods(twin, count), seconds_to_pods(model, count)
         ratios.append(ours / plain)
-        print(f"{count} pods: Jobs {plain:.1f} s, VGPUJobs {ours:.1f} s, {ratios[-1]:.2f}x", flush=True)
+        print(
+            f"{count} pods: Jobs {plain:.1f} s, VGPUJobs {ours:.1f} s, {ratios[-1]:.2f}x",
+            flush=True,
+        )
     print(f"median {statistics.median(ratios):.2f}x", flush=True)
 
 

@@ -245,8 +245,11 @@ spec:
                     maxItems: 256
                     type: array
                   image:
-                    description: "The image. It needs no vGPU files: the node mounts libcuda.so.1 into it."
+                    description: |-
+                      The image. It needs no vGPU files: the node mounts libcuda.so.1 into it. The default is
+                      vGPU's own, which has a shell and `vgpu cc`.
                     maxLength: 512
+                    nullable: true
                     type: string
                     x-kubernetes-validations:
                     - message: must name an image, such as example/heat:1
@@ -277,8 +280,6 @@ spec:
                     maxLength: 4096
                     nullable: true
                     type: string
-                required:
-                - image
                 type: object
               extraResources:
                 description: CPU and memory for the job's host code, on top of what its units bring.

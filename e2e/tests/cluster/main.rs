@@ -3,6 +3,7 @@
 mod cards;
 mod checkpoints;
 mod failover;
+mod gallery;
 mod install;
 mod jobs;
 mod kubectl;

@@ -124,7 +124,8 @@ impl Case<'_> {
         let grace = self.spec.checkpoint.as_ref().and_then(|own| own.grace_period_seconds);
         let window = -1..=i64::from(grace.unwrap_or(DEFAULT_GRACE_SECONDS)) + DELETION_LAG;
         let shrunk_at = batch.and_then(|batch| batch.shrunk_at);
-        let is_cut = shrunk_at.is_some_and(|cut| window.contains(&(at.as_second() - cut.as_second())));
+        let is_cut =
+            shrunk_at.is_some_and(|cut| window.contains(&(at.as_second() - cut.as_second())));
         match batch.filter(|batch| batch.suspended) {
             Some(batch) if batch.kueue.is_some() => {
                 Cause::new("Preempted", "Kueue stopped the job.")

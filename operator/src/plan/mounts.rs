@@ -17,7 +17,7 @@ pub const SPILL_DIR: &str = "/var/lib/vgpu/spill";
 
 /// Whether its shards pass results to each other, through their outputs' folder.
 pub fn gathers(spec: &VGPUJobSpec) -> bool {
-    spec.shards > Some(1) && spec.program.as_ref().is_some_and(|_| false)
+    spec.shards > Some(1) && spec.program.as_ref().is_some_and(|program| program.gathers())
 }
 
 #[derive(Default)]

@@ -52,7 +52,7 @@ impl Case<'_> {
             }),
             // Of a job's shards, the one that ends last gathers the others' results.
             Some(JobEnd::Complete) => pods.filter(|pod| pod.has_succeeded()).max_by_key(|pod| {
-                let gathered = self.report(pod).is_some_and(|report| !report.outputs.is_empty());
+                let gathered = self.report(pod).and_then(|report| report.gathered);
                 (gathered, pod.end().and_then(|end| end.at))
             }),
             Some(JobEnd::Failed(_)) => {

@@ -77,7 +77,8 @@ fn a_job_is_stopped_at_one_failure_more_than_its_retries() {
 fn a_job_is_not_stopped_before_its_pods_phase_says_that_it_failed() {
     let mut status = exit(1, "Error", "");
     status["phase"] = "Running".into();
-    let update = settle(&mut container_job(json!({"retries": 0})), &seen(active(), [pod(status)]), 80);
+    let update =
+        settle(&mut container_job(json!({"retries": 0})), &seen(active(), [pod(status)]), 80);
     assert_eq!(update.status.phase, Phase::Running);
 }
 

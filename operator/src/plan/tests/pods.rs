@@ -175,3 +175,15 @@ fn a_job_with_kueues_label_is_kueues_to_admit() {
     job.spec.as_mut().unwrap().suspend = true;
     assert_eq!(step(job, &admitted, 0), Step::Withdraw);
 }
+
+#[test]
+fn shards_that_gather_share_a_folder_or_are_refused() {
+    let program = json!({"source": "", "steps": [{"gather": [{"from": "part", "to": "all"}]}]});
+    let job = |more| vgpu_job(json!({"program": program, "shards": 2}), more);
+    let (_, pod) = created(&job(json!({"checkpoint": {"claimName": "work"}})));
+    let mount = json!(pod.containers[0].volume_mounts)[0].take();
+    assert_eq!([&mount["mountPath"], &mount["subPath"]], ["/outputs", "heat/outputs"]);
+    let build = |case: &Case| case.build(&settings(), &Resolved::default(), 2);
+    let refusal = with_case(&job(json!({})), &Observed::default(), 0, build).unwrap_err();
+    assert!(refusal.to_string().contains("outputs.claimName"));
+}
