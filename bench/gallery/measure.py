@@ -4,7 +4,6 @@ import argparse
 import importlib
 import math
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -19,14 +18,11 @@ MODULES = ["trading", "operations"]
 def race(trial: Trial, threads: int, rounds: int) -> tuple[float, dict[str, float]]:
     """The best seconds for one pass, of vGPU and of each peer. They take turns."""
     ours, peers = math.inf, dict.fromkeys(trial.peers, math.inf)
-    for turn in range(rounds):
-        scratch = Path(tempfile.mkdtemp())
-        try:
-            result = trial.run(scratch, threads, outputs=turn == 0)
-            if turn == 0:
-                trial.verify(result)
-        finally:
-            shutil.rmtree(scratch)
+    with tempfile.TemporaryDirectory() as scratch:
+        trial.verify(trial.run(Path(scratch), threads, outputs=True))
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as scratch:
+            result = trial.run(Path(scratch), threads, outputs=False)
         ours = min(ours, result.report["seconds"] / trial.passes)
         for name, peer in trial.peers.items():
             peers[name] = min(peers[name], peer(trial.passes) / trial.passes)

@@ -1,5 +1,6 @@
 // Loops over the C and C++ peers, so that no Python call is timed for each order, line or block.
 
+#define NO_COMPAT_IMB_API_053  // whose old names clash with OpenSSL's
 #include <intel-ipsec-mb.h>
 #include <liquibook/book/order_book.h>
 #include <lz4.h>

@@ -142,7 +142,7 @@ def correlation(threads: int, small: bool) -> Trial:
     size = f"{assets} assets, {windows:,} window" + "s" * (not small)
     peers = {"NumPy": in_parts(parts, numpy), "Numbagg": in_parts(parts, moving)}
     inputs, count = {"prices": samples.wide(prices)}, windows * assets**2
-    passes = 100 if small else 5
+    passes = 100 if small else 20
     return Trial(
         "correlation", size, count, "pairs", peers, verify, inputs, {"window": window}, passes
     )

@@ -42,12 +42,16 @@ class Trial:
 
     def run(self, scratch: Path, threads: int, outputs: bool) -> gallery.Result:
         job = gallery.manifest(self.example)
+        job["spec"].pop("checkpoint", None)
         program = job["spec"]["program"]
         if not outputs:
             program["outputs"] = program["checks"] = []
         if self.passes > 1:
             program["steps"] = [{"repeat": self.passes, "steps": loopable(program["steps"])}]
-        (path := scratch / f"{self.example}.json").write_text(json.dumps(job))
+        # Compiled kernels are cached under the manifest's path, so it stays the same.
+        path = gallery.ROOT / f"out/gallery/{self.example}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(job))
         return gallery.run(scratch, path, self.inputs, [f"--threads={threads}"], **self.params)
 
 

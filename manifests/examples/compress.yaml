@@ -25,19 +25,18 @@ spec:
       constexpr int MIN_MATCH = 4, LAST_START = 12, LAST_LITERALS = 5;
 
       // A card cannot load a word from an odd address.
-      template <class Word> __device__ Word load(const byte *from) {
-          Word word;
+      __device__ unsigned long long load(const byte *from) {
+          unsigned long long word;
           memcpy(&word, from, sizeof word);
           return word;
       }
 
-      __device__ unsigned hashOf(const byte *at) {
-          return load<unsigned long long>(at) * 0x9E3779B185000000ull >> (64 - HASH_BITS);
-      }
+      __device__ unsigned hashOf(unsigned long long word) { return word * 0x9E3779B185000000ull >> (64 - HASH_BITS); }
 
       // What is left of a length that did not fit in its half of the token.
       __device__ void putLength(byte *out, int &put, int length) {
           if (length < 15) return;
+          #pragma unroll 1
           for (length -= 15; length >= 255; length -= 255) out[put++] = 255;
           out[put++] = length;
       }
@@ -52,18 +51,19 @@ spec:
           int length = min((long long)BLOCK, size - (in - bytes)), taken = 0, put = 0, misses = 0;
 
           for (int at = 1; at <= length - LAST_START;) {
-              unsigned hash = hashOf(in + at);
-              int from = seen[hash];
-              seen[hash] = at;
-              if (load<unsigned>(in + from) != load<unsigned>(in + at)) {
+              unsigned long long word = load(in + at);
+              int from = seen[hashOf(word)];
+              seen[hashOf(word)] = at;
+              if ((unsigned)(load(in + from) ^ word) != 0) {
                   at += 1 + (misses++ >> 6);  // hurry through what does not compress
                   continue;
               }
               int distance = at - from, end = at + MIN_MATCH;
-              while (at > taken && at > distance && in[at - 1] == in[at - 1 - distance]) at--;
-              for (int same = 8; same == 8 && end + 8 <= length - LAST_LITERALS; end += same) {
-                  auto differ = load<unsigned long long>(in + end) ^ load<unsigned long long>(in + end - distance);
-                  same = differ ? (__ffsll(differ) - 1) >> 3 : 8;
+              for (; end + 8 <= length - LAST_LITERALS; end += 8) {
+                  if (unsigned long long differ = load(in + end) ^ load(in + end - distance)) {
+                      end += __popcll(~differ & (differ - 1)) >> 3;
+                      break;
+                  }
               }
 
               int literals = at - taken, extra = end - at - MIN_MATCH;
@@ -76,7 +76,7 @@ spec:
               putLength(out, put, extra);
               at = taken = end;
               misses = 0;
-              if (at <= length - LAST_START) seen[hashOf(in + at - 2)] = at - 2;
+              if (at <= length - LAST_START) seen[hashOf(load(in + at - 2))] = at - 2;
           }
 
           int literals = length - taken;

@@ -42,20 +42,32 @@ spec:
           scale[i] = squares > 0 ? 1 / sqrt(squares) : NAN;
       }
 
-      // A thread takes a pair through time. Each day one product enters its sum and one leaves.
+      constexpr int OTHERS = 32, SPAN = 256;
+
+      // A thread takes one asset against some others, through a span of windows. Each day one
+      // product enters a pair's sum, and one leaves.
       __global__ void correlate(const double *returns, const double *mean, const double *scale,
                                 float *rolling, int windows, int assets, int window) {
-          int a = blockIdx.x * blockDim.x + threadIdx.x, b = blockIdx.y * blockDim.y + threadIdx.y;
-          if (a >= assets || b >= assets) return;
+          int a = blockIdx.x * blockDim.x + threadIdx.x, b = blockIdx.y * OTHERS;
+          if (a >= assets) return;
+          int others = min(OTHERS, assets - b), start = blockIdx.z * SPAN, end = min(windows, start + SPAN);
 
-          double sum = 0;
-          for (int t = 0; t < window - 1; t++) sum = fma(returns[t * assets + a], returns[t * assets + b], sum);
-          for (int w = 0; w < windows; w++) {
+          double sums[OTHERS] = {};
+          for (int t = start; t < start + window - 1; t++) {
+              const double *day = returns + t * assets;
+              for (int j = 0; j < others; j++) sums[j] = fma(day[a], day[b + j], sums[j]);
+          }
+          for (int w = start; w < end; w++) {
               int first = w * assets, last = (w + window - 1) * assets;
-              sum = fma(returns[last + a], returns[last + b], sum);
-              double covariance = fma(-window * mean[first + b], mean[first + a], sum);
-              rolling[(size_t)(first + b) * assets + a] = covariance * scale[first + a] * scale[first + b];
-              sum = fma(-returns[first + a], returns[first + b], sum);
+              double enters = returns[last + a], leaves = -returns[first + a];
+              double offset = -window * mean[first + a], own = scale[first + a];
+              float *out = rolling + (size_t)(first + b) * assets;
+              for (int j = 0; j < others; j++) {
+                  double sum = fma(enters, returns[last + b + j], sums[j]);
+                  out[j * assets + a] = fma(offset, mean[first + b + j], sum) * own * scale[first + b + j];
+                  sums[j] = fma(leaves, returns[first + b + j], sum);
+              }
+              __syncthreads();  // so that the block writes one window's rows together
           }
       }
 
@@ -81,7 +93,9 @@ spec:
     steps:
       - {launch: "logReturns(price, returns, days * assets, assets)", threads: [days * assets]}
       - {launch: "moments(returns, mean, scale, windows * assets, assets, window)", threads: [windows * assets]}
-      - {launch: "correlate(returns, mean, scale, rolling, windows, assets, window)", threads: [assets, assets]}
+      - launch: correlate(returns, mean, scale, rolling, windows, assets, window)
+        threads: [assets, ceil(assets / 32), ceil(windows / 256)]
+        block: [128, 1, 1]
       - {launch: "enlarge(rolling, latest, windows - 1, assets, 1)", threads: [assets, assets]}
       - {launch: "enlarge(rolling, picture, windows - 1, assets, zoom)", threads: [assets * zoom, assets * zoom]}
 

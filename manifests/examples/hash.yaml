@@ -13,6 +13,7 @@ spec:
   program:
     derived:
       lines: len(starts) - 1
+      tailStart: 4 * max(0, floor(len(bytes) / 4) - 16)
 
     source: |
       // The fractions of the cube roots of the first 64 primes.
@@ -52,34 +53,33 @@ spec:
           state[4] += e, state[5] += f, state[6] += g, state[7] += h;
       }
 
-      __global__ void digest(const unsigned char *bytes, const unsigned long long *starts,
-                             unsigned *digests, int lines, unsigned long long size) {
+      // A block is read whole, which near the end of the file would pass it. Those are read from a
+      // copy with room after it.
+      __global__ void copyTail(const unsigned char *bytes, unsigned char *tail, unsigned tailStart, unsigned size) {
+          if (tailStart + threadIdx.x < size) tail[threadIdx.x] = bytes[tailStart + threadIdx.x];
+      }
+
+      __global__ void digest(const unsigned char *bytes, const unsigned char *tail, unsigned tailStart,
+                             const unsigned long long *starts, unsigned *digests, int lines) {
           int line = blockIdx.x * blockDim.x + threadIdx.x;
           if (line >= lines) return;
 
-          unsigned long long start = starts[line], end = starts[line + 1];
+          unsigned start = starts[line], end = starts[line + 1];
           if (bytes[end - 1] == '\n') end -= end - start > 1 && bytes[end - 2] == '\r' ? 2 : 1;
           int length = end - start;
-
-          // Lines start anywhere, so each word is cut from two aligned ones. The file's last word
-          // may be short, and is put together from its bytes.
-          const unsigned *words = (const unsigned *)bytes + start / 4;
-          int whole = min(size / 4 - start / 4, 1ull << 30), skip = start % 4 * 8;
-          unsigned last = 0;
-          for (int i = 0; i < size % 4; i++) last |= bytes[size / 4 * 4 + i] << 8 * i;
 
           // The fractions of the square roots of the first 8 primes.
           unsigned state[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
                                0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
-          unsigned low = whole > 0 ? words[0] : last;
           for (int done = 0; done < length + 9; done += 64) {
-              unsigned w[16];
+              // Lines start anywhere, so each word is cut from two aligned ones.
+              unsigned at = (start + done) & ~3, skip = start % 4 * 8, raw[17], w[16];
+              const unsigned *words = (const unsigned *)(at < tailStart ? bytes + at : tail + (at - tailStart));
+              for (int i = 0; i < 17; i++) raw[i] = words[i];
               #pragma unroll
               for (int i = 0; i < 16; i++) {
-                  int next = done / 4 + i + 1, left = length - done - 4 * i;
-                  unsigned high = next < whole ? words[next] : last;
-                  unsigned word = swapBytes(__funnelshift_r(low, high, skip));
-                  low = high;
+                  int left = length - done - 4 * i;
+                  unsigned word = swapBytes(__funnelshift_r(raw[i], raw[i + 1], skip));
                   // After the line come a 1 bit, zeros, and its length in bits.
                   unsigned marker = 0x80000000u >> 8 * (left & 3);
                   w[i] = left >= 4 ? word : left < 0 ? 0 : (word | marker) & -marker;
@@ -93,10 +93,12 @@ spec:
     buffers:
       bytes: {dtype: u8, input: data}
       starts: {dtype: u64, input: data, lines: true}
+      tail: {dtype: u8, shape: [160]}
       digests: {dtype: u32, shape: [lines, 8]}
 
     steps:
-      - {launch: "digest(bytes, starts, digests, lines, len(bytes))", threads: [lines]}
+      - {launch: "copyTail(bytes, tail, tailStart, len(bytes))", threads: [256]}
+      - {launch: "digest(bytes, tail, tailStart, starts, digests, lines)", threads: [lines]}
 
     outputs:
       - file: digests.csv

@@ -27,20 +27,19 @@ spec:
       failureWeight: 0.1
     derived:
       rows: len(service)
+      blocks: 2 ** floor(log2(max(1, rows / max(8192, 2 * len(services)))))
 
     source: |
       __device__ float weighted(float value, double weight, double unit) {
           return value * (float)(weight / unit);
       }
 
-      // No cost is negative, so its bits order as it does. With the row below them, one atomic
-      // minimum finds the cheapest and the earliest, whichever thread comes first.
-      __global__ void bid(const int *service, const float *latency, const float *connections,
-                          const float *lag, const float *cpu, const float *memory,
-                          const float *success, unsigned long long *best, int rows) {
+      __global__ void weigh(const float *latency, const float *connections, const float *lag,
+                            const float *cpu, const float *memory, const float *success,
+                            float *costs, int rows) {
           using namespace param;
           int row = blockIdx.x * blockDim.x + threadIdx.x;
-          if (row >= rows || lag[row] > (float)maxLag || success[row] < (float)minSuccess) return;
+          if (row >= rows) return;
 
           float cost = weighted(latency[row], latencyWeight, latencyUnit)
                      + weighted(connections[row], connectionsWeight, connectionsUnit)
@@ -48,17 +47,32 @@ spec:
                      + weighted(cpu[row], cpuWeight, 100)
                      + weighted(memory[row], memoryWeight, 100)
                      + weighted(100 - success[row], failureWeight, 5);
-          atomicMin(&best[service[row]], (unsigned long long)__float_as_uint(cost) << 32 | row);
+          bool fit = (lag[row] <= (float)maxLag) & (success[row] >= (float)minSuccess);
+          costs[row] = cost + (fit ? 0 : INFINITY);
       }
 
-      __global__ void choose(unsigned long long *best, const int *replica, int *choice,
-                             float *chosenCost, int services) {
+      // No cost is negative, so its bits order as it does. With the row below them, the least key
+      // is the cheapest and then the earliest.
+      typedef unsigned long long Key;
+      constexpr Key NONE = 0x7F800000ull << 32;  // of an infinite cost
+
+      // A block of one thread takes a run of rows into a table of its own, and so needs no atomics.
+      __global__ void compare(const int *service, const float *costs, Key *tables, int rows, int services) {
+          Key *best = tables + (size_t)blockIdx.x * services;
+          for (int s = 0; s < services; s++) best[s] = NONE;
+          int span = (rows - 1) / gridDim.x + 1, end = min(rows, (blockIdx.x + 1) * span);
+          for (int row = blockIdx.x * span; row < end; row++)
+              best[service[row]] = min(best[service[row]], (Key)__float_as_uint(costs[row]) << 32 | row);
+      }
+
+      __global__ void choose(const Key *tables, const int *replica, int *choice,
+                             float *cost, int services, int blocks) {
           int s = blockIdx.x * blockDim.x + threadIdx.x;
           if (s >= services) return;
-          bool found = best[s] != ~0ull;
-          choice[s] = found ? replica[(unsigned)best[s]] : -1;
-          chosenCost[s] = found ? __uint_as_float(best[s] >> 32) : NAN;
-          best[s] = ~0ull;
+          Key best = NONE;
+          for (size_t b = 0; b < blocks; b++) best = min(best, tables[b * services + s]);
+          choice[s] = best == NONE ? -1 : replica[(unsigned)best];
+          cost[s] = best == NONE ? NAN : __uint_as_float(best >> 32);
       }
 
     labels:
@@ -74,21 +88,22 @@ spec:
       cpu: {dtype: f32, input: replicas, column: cpu, range: [0, 1e5]}
       memory: {dtype: f32, input: replicas, column: memory, range: [0, 1e5]}
       success: {dtype: f32, input: replicas, column: success|success rate, range: [0, 100]}
-      best: {dtype: u64, shape: [len(services)], fill: 18446744073709551615}
+      costs: {dtype: f32, shape: [rows]}
+      tables: {dtype: u64, shape: [blocks, len(services)]}
       choice: {dtype: i32, shape: [len(services)]}
-      chosenCost: {dtype: f32, shape: [len(services)]}
+      cost: {dtype: f32, shape: [len(services)]}
 
     steps:
-      - launch: bid(service, latency, connections, lag, cpu, memory, success, best, rows)
-        threads: [rows]
-      - {launch: "choose(best, replica, choice, chosenCost, len(services))", threads: [len(services)]}
+      - {launch: "weigh(latency, connections, lag, cpu, memory, success, costs, rows)", threads: [rows]}
+      - {launch: "compare(service, costs, tables, rows, len(services))", grid: [blocks], block: [1]}
+      - {launch: "choose(tables, replica, choice, cost, len(services), blocks)", threads: [len(services)]}
 
     outputs:
       - file: choices.csv
         columns:
           - {labels: services, header: service}
           - {buffer: choice, header: replica, labels: names}
-          - {buffer: chosenCost, header: cost}
+          - {buffer: cost}
 
     results:
       - {name: unserved, where: choice < 0, labels: services}

@@ -28,10 +28,13 @@ spec:
       padded: 8 * ceil(assets / 8)
       books: len(limit)
       tail: max(1, round(scenarios * (1 - confidence)))
-      chunks: ceil(scenarios / 16384)
+      batches: ceil(scenarios / 256)
+      chunks: min(batches, 64)
 
     source: |
-      constexpr int PADDED = param::padded, TILE = 8, CHUNK = 16384;
+      // Losses lie as [batch][column][scenario of the batch], with a column for each book and then
+      // one for the firm. A block simulates a batch, and a shard takes whole batches.
+      constexpr int BATCH = 256, COLUMNS = param::books + 1, PADDED = param::padded, TILE = 8;
 
       // Log returns, less their mean. A thread takes an asset.
       __global__ void centre(const double *price, double *returns, int days, int assets) {
@@ -70,14 +73,14 @@ spec:
           }
       }
 
-      // Nets the positions of each book. The row after the last book is the firm's.
+      // What each column loses as each asset rises.
       __global__ void net(const int *book, const int *asset, const double *value, float *exposure,
                           int positions, int books) {
           int a = blockIdx.x * blockDim.x + threadIdx.x, b = blockIdx.y;
           if (a >= PADDED) return;
           double sum = 0;
           for (int p = 0; p < positions; p++)
-              if ((book[p] == b || b == books) && asset[p] == a) sum += value[p];
+              if ((book[p] == b || b == books) && asset[p] == a) sum -= value[p];
           exposure[b * PADDED + a] = sum;
       }
 
@@ -102,13 +105,11 @@ spec:
 
       // A thread takes a scenario, and moves a tile of assets at a time to keep them in registers.
       __global__ void simulate(const float *loading, const float *exposure, float *loss,
-                               unsigned first, int count, int columns, unsigned seed) {
-          int i = blockIdx.x * blockDim.x + threadIdx.x;
-          if (i >= count) return;
-
-          float factor[PADDED], change[PADDED];
+                               unsigned firstBatch, unsigned scenarios, unsigned seed) {
+          unsigned scenario = (firstBatch + blockIdx.x) * BATCH + threadIdx.x;
+          float factor[PADDED], lost[COLUMNS] = {};
           for (int k = 0; k < PADDED; k += 4) {
-              uint4 bits = philox({first + i, (unsigned)k / 4, 0, 0}, {seed, 0});
+              uint4 bits = philox({scenario, (unsigned)k / 4, 0, 0}, {seed, 0});
               normals(bits.x, bits.y, factor + k);
               normals(bits.z, bits.w, factor + k + 2);
           }
@@ -118,16 +119,12 @@ spec:
                   const float *row = loading + k * PADDED + tile;
                   for (int j = 0; j < TILE; j++) move[j] = fmaf(row[j], factor[k], move[j]);
               }
-              for (int j = 0; j < TILE; j++) change[tile + j] = expf(move[j]) - 1;
+              for (int j = 0; j < TILE; j++) move[j] = expf(move[j]) - 1;
+              for (int b = 0; b < COLUMNS; b++)
+                  for (int j = 0; j < TILE; j++) lost[b] = fmaf(exposure[b * PADDED + tile + j], move[j], lost[b]);
           }
-          for (int b = 0; b < columns; b++) {
-              float sum = 0;
-              for (int tile = 0; tile < PADDED; tile += TILE) {
-                  const float *held = exposure + b * PADDED + tile;
-                  for (int j = 0; j < TILE; j++) sum = fmaf(-held[j], change[tile + j], sum);
-              }
-              loss[(size_t)i * columns + b] = sum;
-          }
+          float *batch = loss + (size_t)blockIdx.x * COLUMNS * BATCH;
+          for (int b = 0; b < COLUMNS; b++) batch[b * BATCH + threadIdx.x] = scenario < scenarios ? lost[b] : -INFINITY;
       }
 
       // A loss as an integer of the same order, and back.
@@ -141,17 +138,17 @@ spec:
       // a time: count the next byte of the keys that start as it does, and walk down the counts.
       struct Search { unsigned key; int above; };
 
-      __global__ void tally(const float *loss, const Search *search, int *counts, int scenarios, int shift) {
+      __global__ void tally(const float *loss, const Search *search, int *counts, int batches, int shift) {
           __shared__ int local[256];
           local[threadIdx.x] = 0;
           __syncthreads();
-          int b = blockIdx.x, end = min(scenarios, (blockIdx.y + 1) * CHUNK);
+          int b = blockIdx.x;
           unsigned known = ~0xffu << shift, start = search[b].key;
-          for (int i = blockIdx.y * CHUNK + threadIdx.x; i < end; i += 256) {
-              unsigned key = keyOf(loss[(size_t)i * gridDim.x + b]);
+          for (size_t batch = blockIdx.y; batch < batches; batch += gridDim.y) {
+              unsigned key = keyOf(loss[(batch * COLUMNS + b) * BATCH + threadIdx.x]);
               if (((key ^ start) & known) == 0) atomicAdd(&local[key >> shift & 255], 1);
+              __syncthreads();
           }
-          __syncthreads();
           if (local[threadIdx.x]) atomicAdd(&counts[b * 256 + threadIdx.x], local[threadIdx.x]);
       }
 
@@ -164,12 +161,13 @@ spec:
       }
 
       // What the losses pass the value at risk by, added in a fixed order. A warp takes a chunk.
-      __global__ void exceed(const float *loss, const Search *search, double *excess, int scenarios) {
-          int b = blockIdx.x, end = min(scenarios, (blockIdx.y + 1) * CHUNK);
+      __global__ void exceed(const float *loss, const Search *search, double *excess, int batches) {
+          int b = blockIdx.x;
           float threshold = lossOf(search[b].key);
           double sum = 0;
-          for (int i = blockIdx.y * CHUNK + threadIdx.x; i < end; i += 32)
-              sum += fmaxf(loss[(size_t)i * gridDim.x + b] - threshold, 0);
+          for (size_t batch = blockIdx.y; batch < batches; batch += gridDim.y)
+              for (int i = 0; i < BATCH; i += 32)
+                  sum += fmaxf(loss[(batch * COLUMNS + b) * BATCH + i + threadIdx.x] - threshold, 0);
           for (int step = 16; step; step /= 2) sum += __shfl_xor_sync(~0u, sum, step);
           if (threadIdx.x == 0) excess[b * gridDim.y + blockIdx.y] = sum;
       }
@@ -198,8 +196,8 @@ spec:
       matrix: {dtype: f64, shape: [assets, assets]}
       loading: {dtype: f32, shape: [padded, padded]}
       exposure: {dtype: f32, shape: [books + 1, padded]}
-      part: {dtype: f32, shape: [shardSize(scenarios), books + 1]}
-      loss: {dtype: f32, shape: [scenarios, books + 1]}
+      part: {dtype: f32, shape: [shardSize(batches), books + 1, 256]}
+      loss: {dtype: f32, shape: [batches, books + 1, 256]}
       search: {dtype: u32, shape: [books + 1, 2]}
       counts: {dtype: i32, shape: [books + 1, 256]}
       excess: {dtype: f64, shape: [books + 1, chunks]}
@@ -214,15 +212,15 @@ spec:
       - launch: net(book, asset, value, exposure, len(value), books)
         threads: [padded, books + 1]
         block: [32, 1]
-      - launch: simulate(loading, exposure, part, shardStart(scenarios), shardSize(scenarios), books + 1, seed)
-        threads: [shardSize(scenarios)]
+      - launch: simulate(loading, exposure, part, shardStart(batches), scenarios, seed)
+        threads: [256 * shardSize(batches)]
       - gather: [{from: part, to: loss}]
       - repeat: 4
         index: byte
         steps:
-          - {launch: "tally(loss, search, counts, scenarios, 24 - 8 * byte)", grid: [books + 1, chunks], block: [256]}
+          - {launch: "tally(loss, search, counts, batches, 24 - 8 * byte)", grid: [books + 1, chunks], block: [256]}
           - {launch: "narrow(search, counts, tail, 24 - 8 * byte)", grid: [books + 1], block: [1]}
-      - {launch: "exceed(loss, search, excess, scenarios)", grid: [books + 1, chunks], block: [32]}
+      - {launch: "exceed(loss, search, excess, batches)", grid: [books + 1, chunks], block: [32]}
       - {launch: "conclude(search, excess, risk, shortfall, firm, books, chunks, tail)", grid: [books + 1], block: [1]}
 
     outputs:
@@ -242,6 +240,7 @@ spec:
       - {name: there are at least 3 rows of prices, expect: days >= 2}
       - {name: there are at most 1024 assets, expect: assets <= 1024}
       - {name: the confidence is between 0 and 1, expect: confidence * (1 - confidence) > 0}
+      - {name: there are from 1 to 2 billion scenarios, expect: (scenarios >= 1) * (scenarios <= 2e9) == 1}
       - {name: the horizon is above 0, expect: horizon > 0}
 
     inputs:

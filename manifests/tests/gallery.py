@@ -29,7 +29,8 @@ yaml.SafeLoader.add_implicit_resolver(
 
 
 def manifest(example: str) -> Any:
-    return yaml.safe_load((EXAMPLES / f"{example}.yaml").read_text())
+    """The job, which comes after any other objects in its file."""
+    return list(yaml.safe_load_all((EXAMPLES / f"{example}.yaml").read_text()))[-1]
 
 
 class Failed(Exception):

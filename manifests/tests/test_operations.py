@@ -14,7 +14,8 @@ import samples
 
 
 def test_each_service_gets_its_cheapest_fit_replica(run):
-    data = samples.replicas(300, 4)
+    data = samples.replicas(1500, 12)
+    data["lag"][data["service"] % 100 == 3] = 1000.1
     for name in list(data)[2:]:
         data[name][data["service"] == 7] = 99
     text = samples.as_a_spreadsheet_saves(samples.columns(data))
@@ -23,7 +24,7 @@ def test_each_service_gets_its_cheapest_fit_replica(run):
     cost = 0.3 * data["latency"] / 100 + 0.2 * data["connections"] / 1000 + 0.5 * data["lag"] / 1000
     cost += 0.15 * data["cpu"] / 100 + 0.1 * data["memory"] / 100 + 0.02 * (100 - data["success"])
     fit = (data["lag"] <= 1000) & (data["success"] >= 95)
-    fits = (np.flatnonzero(fit & (data["service"] == service)) for service in range(300))
+    fits = (np.flatnonzero(fit & (data["service"] == service)) for service in range(1500))
     expected = [str(min(rows, key=cost.__getitem__, default="")) for rows in fits]
     assert [row["replica"] for row in result.rows("choices.csv")] == expected
     assert result.results["unserved"].startswith(f"{expected.count('')}: {expected.index('')}")
@@ -78,8 +79,7 @@ FILES = {
     "empty": b"",
     "too short to match": b"a" * 12,
     "whole blocks": bytes(2 * 65536),
-    "random": random.Random(1).randbytes(70_000),
-    "mixed": edges() + random.Random(2).randbytes(140_000) + samples.log(2000),
+    "mixed": edges() + random.Random(2).randbytes(140_000) + samples.log(2000) + edges()[:9],
 }
 
 
@@ -93,7 +93,7 @@ def test_lz4_reads_the_frame_and_would_not_do_much_better(run, name):
     assert len(frame) <= 1.05 * len(lz4(FILES[name], "-B4"))
 
 
-@pytest.mark.parametrize("last", [b"", b"a", b"ab", b"abc", b"abcd\n"])
+@pytest.mark.parametrize("last", [b"", b"a", b"b" * 58])
 def test_each_line_s_digest_is_hashlib_s(run, last):
     noise = random.Random(3)
     lines = [bytes(noise.choices(range(14, 256), k=n)) for n in [*range(200), 5000, 0, 1]]

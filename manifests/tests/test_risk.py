@@ -92,7 +92,7 @@ def test_a_position_or_limit_that_fits_nothing_is_named_by_its_line(run, name, t
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_rolling_correlation_is_numpy_s(run):
-    prices = samples.prices(70, 37)
+    prices = samples.prices(300, 37)
     prices[20:45, 3] = prices[20, 3]
     prices[30:, 5] *= 10
     result = run("correlation", {"prices": samples.wide(prices)}, window=15)
