@@ -50,7 +50,9 @@ def replicas(threads: int, small: bool) -> Trial:
 
     count = services * each
     size = f"{count:,} replicas" + ("" if small else f", {services:,} services")
-    peers = {"NumPy": in_parts(parts, numpy), "Polars": in_process(query.collect)}
+    peers = {"NumPy": in_parts(parts, numpy)}
+    if not small:
+        peers["Polars"] = in_process(query.collect)
     inputs = {"replicas": samples.columns(data)}
     return Trial(
         "replicas", size, count, "replicas", peers, verify, inputs, {}, 500 if small else 20

@@ -1,6 +1,7 @@
 """The trading examples, and their peers."""
 
 import ctypes
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -112,6 +113,7 @@ def value_at_risk(threads: int, small: bool) -> Trial:
 
 
 def correlation(threads: int, small: bool) -> Trial:
+    os.environ["NUMBA_THREADING_LAYER"] = "workqueue"  # OpenMP cannot survive a fork
     import numbagg
 
     windows, assets, parts = (1, 100, 1) if small else (1000, 100, threads)
@@ -144,7 +146,15 @@ def correlation(threads: int, small: bool) -> Trial:
     inputs, count = {"prices": samples.wide(prices)}, windows * assets**2
     passes = 100 if small else 20
     return Trial(
-        "correlation", size, count, "pairs", peers, verify, inputs, {"window": window}, passes
+        "correlation",
+        size,
+        count,
+        "pairs",
+        peers,
+        verify,
+        inputs,
+        {"window": window, "pixels": 1},
+        passes,
     )
 
 

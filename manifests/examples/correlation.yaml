@@ -14,11 +14,12 @@ spec:
   program:
     params:
       window: 20
+      pixels: 512       # the least along a side of the picture
     derived:
       days: shape(price, 0) - 1
       assets: shape(price, 1)
       windows: max(1, days - window + 1)
-      zoom: ceil(512 / assets)      # pixels along a side of a pair's square
+      zoom: ceil(pixels / assets)
 
     source: |
       __global__ void logReturns(const double *price, double *returns, int count, int assets) {

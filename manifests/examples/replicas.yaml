@@ -27,7 +27,7 @@ spec:
       failureWeight: 0.1
     derived:
       rows: len(service)
-      blocks: 2 ** floor(log2(max(1, rows / max(8192, 2 * len(services)))))
+      blocks: 2 ** floor(log2(max(1, rows / max(8192, 4 * len(services)))))
 
     source: |
       __device__ float weighted(float value, double weight, double unit) {
