@@ -1,17 +1,17 @@
-//! A queued kernel. Threads claim its blocks in ascending order, and finish all that they claim, so
-//! a block may wait for an earlier one.
+//! A queued kernel. Threads finish all the blocks that they claim, and claim those of a kernel that
+//! can wait in ascending order, so a block may wait for an earlier one.
 
 use std::borrow::Cow;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 use vgpu_abi::call::{BlocksFn, Frame};
 use vgpu_abi::probe::Probe;
 
+use super::claims::Claims;
 use super::host::{self, Visit};
 use super::watchdog::Watch;
 use super::{free, records, stack};
@@ -26,6 +26,8 @@ use crate::{Context, Error, Fault, Function, Result, limits};
 const CLAIM_NANOS: Range<f32> = 1_500.0..150_000.0;
 /// The most blocks in a claim, until a block has been timed.
 const BLIND_CLAIM: u64 = 32;
+/// A shorter launch is mostly run by one thread. It is not cut into stretches, nor is a first one.
+const CUT_NANOS: f32 = 20_000.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -82,10 +84,9 @@ pub(crate) struct Launch {
     pub(super) shape: Shape,
     pub(super) id: u64,
     arguments: Arguments,
-    blocks: u64,
     /// The least and the most blocks in a claim.
     claim: (u64, u64),
-    next: AtomicU64,
+    claims: Claims,
 }
 
 impl Launch {
@@ -123,26 +124,22 @@ impl Launch {
         let most = most.filter(|_| !program.may_spin && !shape.cooperative).unwrap_or(usize::MAX);
         let heap = &context.device.heap;
         let spill = heap.spill.map(|spill| (spill, context, heap.named_by(&arguments.0)));
-        let (context, next) = (context.clone(), AtomicU64::new(0));
+        let width = if in_order { 1 } else { most.min(blocks.min(workers) as usize) };
+        // Spill reads ahead of blocks that come in order.
+        let is_ordered = program.may_spin || program.order_matters || spill.is_some();
+        let is_cut = !is_ordered && (CUT_NANOS..f32::INFINITY).contains(&nanos);
+        let claims = Claims::new(blocks, if is_cut { width as u64 } else { 1 });
+        let context = context.clone();
         let work = Work {
-            job: Arc::new(Self { context, program, shape, id, arguments, blocks, claim, next }),
+            job: Arc::new(Self { context, program, shape, id, arguments, claim, claims }),
             class,
             cost: Duration::from_nanos(nanos as u64),
-            width: if in_order { 1 } else { most.min(blocks.min(workers) as usize) },
+            width,
         };
         Ok(match spill {
             Some((spill, context, ranges)) => spill.watch(context, work, ranges),
             None => work,
         })
-    }
-
-    fn unclaimed(&self) -> u64 {
-        self.blocks.saturating_sub(self.next.load(Relaxed))
-    }
-
-    fn claim(&self, count: u64) -> Range<u64> {
-        let start = self.next.fetch_add(count, Relaxed);
-        start.min(self.blocks)..self.blocks.min(start + count)
     }
 
     /// Claims and runs blocks until none is left, and counts them.
@@ -152,23 +149,26 @@ impl Launch {
     /// The frame is a [`Visit`]'s for this launch, and the thread is on its seat's stack.
     unsafe fn work(&self, frame: *mut Frame, start: Instant, done: &mut u64) {
         let (program, workers) = (&self.program, self.context.device.workers() as u64);
-        while self.has_unclaimed() {
+        let mut claimant = self.claims.join();
+        let sharers = claimant.sharers(workers);
+        while let left @ 1.. = claimant.left()
+            && self.context.fault().is_none()
+        {
             self.context.device.heap.spill.inspect(|spill| spill.keep_pace());
             let tuned = program.tuner.as_ref().and_then(|tuner| tuner.best());
             // Claims shrink towards the end, so that threads finish together.
-            let count = (self.unclaimed() / (4 * workers)).clamp(self.claim.0, self.claim.1);
-            let blocks = self.claim(count);
+            let blocks = claimant.claim((left / (4 * sharers)).clamp(self.claim.0, self.claim.1));
             *done += blocks.end - blocks.start;
             // SAFETY: passed on to the caller.
             unsafe { self.run_blocks(frame, blocks, tuned) };
 
             if let (Some(tuner), Entry::Lockstep(first)) = (&program.tuner, &program.entry)
-                && self.unclaimed() >= 2 * workers
+                && claimant.left() >= 2 * sharers
                 && let Some(side) = tuner.poll(program, start.elapsed(), *done)
-                && self.unclaimed() >= 2 * workers * side
+                && claimant.left() >= 2 * sharers * side
                 && let Some(duel) = tuner.duel(*first)
             {
-                let mut blocks = self.claim(2 * side);
+                let mut blocks = claimant.claim(2 * side);
                 let whole = blocks.end - blocks.start == 2 * side;
                 *done += blocks.end - blocks.start;
                 let times = duel.sides.map(|form| {
@@ -287,7 +287,7 @@ impl Job for Launch {
     }
 
     fn has_unclaimed(&self) -> bool {
-        self.next.load(Relaxed) < self.blocks && self.context.fault().is_none()
+        self.claims.any_left() && self.context.fault().is_none()
     }
 }
 

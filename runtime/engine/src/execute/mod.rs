@@ -1,6 +1,7 @@
 //! Running a launch: claiming blocks, calling into their code, serving it, and surviving it.
 
 mod check;
+mod claims;
 mod free;
 mod host;
 mod launch;
