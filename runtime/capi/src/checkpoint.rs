@@ -97,7 +97,7 @@ fn running(
 extern "C" fn vgpuCheckpointCreate(out: Option<&mut *mut Handle>, program: Text) -> Status {
     edge(|| {
         let (out, program) = (required(out, "the checkpoint")?, program.name("the program")?);
-        let (settings, memory) = Default::default();
+        let (settings, memory) = (Settings::default().under_policy()?, Memory::default());
         *out =
             Box::into_raw(Box::new(Handle { program, settings, memory, stage: Stage::Declaring }));
         Ok(())

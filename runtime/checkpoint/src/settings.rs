@@ -39,9 +39,9 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The defaults, under the environment's variables.
+    /// The policy's defaults, under the environment's variables.
     pub fn from_env() -> Result<Self> {
-        Self::default().under_env()
+        Self::default().under_policy()?.under_env()
     }
 
     /// These settings under the environment's variables, for this process's shard.

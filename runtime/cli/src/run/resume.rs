@@ -47,7 +47,8 @@ impl Options {
         spec: Option<&vgpu_crds::Checkpoint>,
         output_dir: &Path,
     ) -> Result<Settings> {
-        let mut base = Settings { snapshot_percent: SNAPSHOT_PERCENT, ..Settings::default() };
+        let base = Settings { snapshot_percent: SNAPSHOT_PERCENT, ..Settings::default() };
+        let mut base = base.under_policy()?;
         if let Some(spec) = spec {
             base.every = spec.every.as_deref().map_or(Ok(base.every), parse_interval)?;
             base.keep = spec.keep.and_then(|n| NonZeroUsize::new(n as usize)).unwrap_or(base.keep);

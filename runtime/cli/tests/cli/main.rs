@@ -6,6 +6,7 @@ mod commands;
 mod failures;
 mod files;
 mod inspection;
+mod policies;
 mod steps;
 
 use std::fs;
