@@ -25,7 +25,7 @@ spec:
       folds: round(log2(rows))
       size: 4 * rows    # points in the domain
       bits: folds + 2
-      first: (bits - 1) % 3 + 1
+      first: (bits - 2) % 3 + 2
       chunks: ceil(rows / 128)
       # BLAKE2s personalisations: "leaf", "draw" and "pick".
       forLeaf: 0x6661656c
@@ -82,7 +82,7 @@ spec:
 
       // Cooley and Tukey's butterflies, in registers. v holds element `low` of 2^LAYERS transforms of
       // length 2^done, and these are joined into one.
-      template <int LAYERS>
+      template <int LAYERS, bool FIRST>
       __device__ void butterflies(u32 *v, const Root *roots, int bits, int done, int low) {
           #pragma unroll
           for (int layer = 0; layer < LAYERS; layer++) {
@@ -91,33 +91,36 @@ spec:
               for (int k = 0; k < 1 << LAYERS; k++) {
                   if (k & half) continue;
                   Root w = roots[(low + (k % half << done)) << (bits - 1 - done - layer)];
-                  u32 a = v[k], b = mul(v[k + half], w);
+                  u32 a = v[k], b = FIRST && k % half == 0 ? v[k + half] : mul(v[k + half], w);
                   v[k] = add(a, b), v[k + half] = sub(a, b);
               }
           }
       }
 
-      // Takes the rows in bit-reversed order, with zeros after the `given` ones.
+      // Puts the rows in bit-reversed order as it goes, with zeros after the `given` ones.
       template <int LAYERS>
       __device__ void shuffle(const u32 *in, u32 *out, const Root *roots, int bits, int given,
                               int columns) {
-          int top = rowGroup() << LAYERS, column = columnIndex();
-          if (top >= 1 << bits || column >= columns) return;
+          int group = rowGroup(), groups = 1 << (bits - LAYERS), column = columnIndex();
+          if (group >= groups || column >= columns) return;
+          int top = __brev(group) >> (32 - bits);
           u32 v[1 << LAYERS];
+          #pragma unroll
           for (int k = 0; k < 1 << LAYERS; k++) {
-              int row = __brev(top + k) >> (32 - bits);
+              int row = group + groups * (__brev(k) >> (32 - LAYERS));
               v[k] = row < given ? in[row * columns + column] : 0;
           }
-          butterflies<LAYERS>(v, roots, bits, 0, 0);
+          butterflies<LAYERS, true>(v, roots, bits, 0, 0);
           for (int k = 0; k < 1 << LAYERS; k++) out[(top + k) * columns + column] = v[k];
       }
 
       // The first pass leaves a multiple of three layers to do.
       __global__ void firstPass(const u32 *in, u32 *out, const Root *roots, int bits, int given,
-                                int columns) {
-          if (bits % 3 == 1) shuffle<1>(in, out, roots, bits, given, columns);
-          if (bits % 3 == 2) shuffle<2>(in, out, roots, bits, given, columns);
-          if (bits % 3 == 0) shuffle<3>(in, out, roots, bits, given, columns);
+                                int columns, int layers) {
+          if (layers == 1) shuffle<1>(in, out, roots, bits, given, columns);
+          if (layers == 2) shuffle<2>(in, out, roots, bits, given, columns);
+          if (layers == 3) shuffle<3>(in, out, roots, bits, given, columns);
+          if (layers == 4) shuffle<4>(in, out, roots, bits, given, columns);
       }
 
       __global__ void nextPass(u32 *table, const Root *roots, int bits, int columns, int done) {
@@ -125,7 +128,7 @@ spec:
           if (8 * group >= 1 << bits || column >= columns) return;
           u32 v[8], *top = table + (8 * (group - low) + low) * columns + column;
           for (int k = 0; k < 8; k++) v[k] = top[k * columns << done];
-          butterflies<3>(v, roots, bits, done, low);
+          butterflies<3, false>(v, roots, bits, done, low);
           for (int k = 0; k < 8; k++) top[k * columns << done] = v[k];
       }
 
@@ -359,7 +362,7 @@ spec:
     steps:
       # Commit: extend each polynomial to the domain, and hash the rows into a tree.
       - {launch: "tabulate(roots, size, 0)", threads: [size / 2]}
-      - launch: firstPass(table, extended, roots, bits, rows, columns)
+      - launch: firstPass(table, extended, roots, bits, rows, columns, first)
         grid: [ceil(size / 2 ** first / 4), ceil(columns / 64)]
         block: [64, 4]
       - repeat: (bits - first) / 3

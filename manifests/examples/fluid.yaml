@@ -19,6 +19,8 @@ spec:
     derived:
       height: shape(solid, 0)
       width: shape(solid, 1)
+      # Each population has a plane. Staggering them keeps them out of each other's cache sets.
+      plane: 1024 * ceil(width * height / 1024) + 112
 
     source: |
       // A cell holds nine populations, each moving by -1, 0 or 1 along x and y. Population 8 - k
@@ -34,7 +36,8 @@ spec:
 
       __device__ float equilibrium(int k, float density, float vx, float vy) {
           float weight = (alongX(k) ? 1 / 6.f : 4 / 6.f) * (alongY(k) ? 1 / 6.f : 4 / 6.f);
-          float with = alongX(k) * vx + alongY(k) * vy;
+          float withX = alongX(k) * vx, withY = alongY(k) * vy;
+          float with = !alongX(k) ? withY : !alongY(k) ? withX : withX + withY;
           return weight * density * (1 - 1.5f * (vx * vx + vy * vy) + with * (3 + 4.5f * with));
       }
 
@@ -47,31 +50,35 @@ spec:
       }
 
       // Each population arrives from a neighbour, and relaxes towards equilibrium. A solid cell sends
-      // it back instead. The border is never written, so it keeps blowing the wind that it began with.
+      // it back instead. The border always blows the wind: the first and last rows are never written,
+      // and the first and last columns are reset.
       __global__ void advance(const float *__restrict__ cells, float *__restrict__ next,
-                              const unsigned char *solid, int width, int height, float rate) {
+                              const unsigned char *solid, int width, int height, int plane,
+                              float rate, float speed) {
           int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-          if (x < 1 || y < 1 || x >= width - 1 || y >= height - 1) return;
+          if (y < 1 || x >= width || y >= height - 1) return;
 
-          int i = y * width + x, area = width * height;
+          int i = y * width + x;
           float f[9];
           #pragma unroll
-          for (int k = 0; k < 9; k++) f[k] = cells[k * area + i - alongY(k) * width - alongX(k)];
+          for (int k = 0; k < 9; k++) f[k] = cells[k * plane + i - alongY(k) * width - alongX(k)];
           Flow flow = moments(f);
-          bool wall = solid[i];
+          float wall = solid[i] != 0;
+          if (x == 0 || x == width - 1) flow = {1, speed, 0}, rate = 1, wall = 0;
+          // The two cases are blended by weights of 0 and 1, so that no thread branches.
+          float keep = (1 - wall) * (1 - rate), settle = (1 - wall) * rate * flow.density;
           #pragma unroll
-          for (int k = 0; k < 9; k++) {
-              float relaxed = f[k] + rate * (equilibrium(k, flow.density, flow.vx, flow.vy) - f[k]);
-              next[k * area + i] = wall ? f[8 - k] : relaxed;
-          }
+          for (int k = 0; k < 9; k++)
+              next[k * plane + i] =
+                  equilibrium(k, settle, flow.vx, flow.vy) + keep * f[k] + wall * f[8 - k];
       }
 
       __global__ void observe(const float *cells, const unsigned char *solid, float2 *velocity,
-                              int area) {
+                              int area, int plane) {
           int i = blockIdx.x * blockDim.x + threadIdx.x;
           if (i >= area) return;
           float f[9];
-          for (int k = 0; k < 9; k++) f[k] = cells[k * area + i];
+          for (int k = 0; k < 9; k++) f[k] = cells[k * plane + i];
           Flow flow = moments(f);
           velocity[i] = solid[i] ? make_float2(0, 0) : make_float2(flow.vx, flow.vy);
       }
@@ -88,19 +95,19 @@ spec:
         dtype: u8
         shape: [sampleHeight, sampleWidth]
         formula: obstacle(j - sampleWidth / 7, i - sampleHeight / 2, sampleHeight / 11)
-      cells: {dtype: f32, shape: [9, height, width], formula: "equilibrium(i, 1, speed, 0)"}
-      next: {dtype: f32, shape: [9, height, width], formula: "equilibrium(i, 1, speed, 0)"}
+      cells: {dtype: f32, shape: [9, plane], formula: "equilibrium(i, 1, speed, 0)"}
+      next: {dtype: f32, shape: [9, plane], formula: "equilibrium(i, 1, speed, 0)"}
       velocity: {dtype: f32, shape: [height, width, 2]}
       spin: {dtype: f32, shape: [height, width]}
 
     steps:
       - repeat: steps
         steps:
-          - launch: advance(cells, next, solid, width, height, 1 / (3 * viscosity + 0.5))
+          - launch: advance(cells, next, solid, width, height, plane, 1 / (3 * viscosity + 0.5), speed)
             threads: [width, height]
-            block: [64, 4]
+            block: [192, 1]
           - swap: [cells, next]
-      - {launch: "observe(cells, solid, velocity, width * height)", threads: [width * height]}
+      - {launch: "observe(cells, solid, velocity, width * height, plane)", threads: [width * height]}
       - {launch: "curl(velocity, spin, width, height, speed)", threads: [width, height]}
 
     outputs:
