@@ -10,12 +10,9 @@ import pytest
 import science_oracles as oracle
 
 import gallery
+import samples
 
 PNG = b"\x89PNG"
-
-
-def csv(header, rows):
-    return "\n".join([header, *(",".join(map(str, row)) for row in rows)])
 
 
 def test_heat_spreads_as_the_analytic_solution_says(run):
@@ -29,7 +26,8 @@ def test_heat_spreads_as_the_analytic_solution_says(run):
 def test_bodies_move_as_in_numpy(run):
     random = np.random.default_rng(1)
     bodies = np.column_stack([random.normal(size=(77, 6)), random.uniform(0, 0.05, 77)])
-    result = run("nbody", {"bodies": csv("X,Y,Z,VX,VY,VZ,Mass", bodies)}, steps=20, side=32)
+    table = samples.as_a_spreadsheet_saves(samples.table("x y z vx vy vz mass".split(), bodies))
+    result = run("nbody", {"bodies": table}, steps=20, side=32)
     moved = np.loadtxt(result.folder / "bodies.csv", delimiter=",", skiprows=1)
     np.testing.assert_allclose(moved, oracle.orbit(bodies, 20, 0.02, 0.1), atol=2e-5)
     assert result.bytes("nbody.png").startswith(PNG)
@@ -62,7 +60,10 @@ def test_the_network_learns_as_in_numpy(run):
     labels ^= labels[0]  # classes are numbered as they appear
     names = np.array(["cat", "dog"])[labels]
     start = random.normal(size=(6, 24)).astype(np.float32) / 3
-    inputs = {"examples": csv("label,a,b,c", zip(names, *table.T, strict=True)), "weights": start}
+    inputs = {
+        "examples": samples.table(["label", "a", "b", "c"], zip(names, *table.T, strict=True)),
+        "weights": start,
+    }
     result = run("train", inputs, hidden=24, epochs=40, side=32)
 
     expected = oracle.train(table.astype(float), labels, start, 40)
