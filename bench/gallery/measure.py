@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from workload import Trial, Workload
 
 # Each has WORKLOADS, a dict of `Workload` by name.
-MODULES = ["trading", "operations"]
+MODULES = ["trading", "operations", "proofs", "compact", "science"]
 
 
 def race(trial: Trial, threads: int, rounds: int) -> tuple[float, dict[str, float]]:
