@@ -202,8 +202,8 @@ mod tests {
         assert!(refusal.ends_with("The choices are: power-saver, strict, auto"), "{refusal}");
         let auto = policies.choose(Some(AUTO)).unwrap();
         assert_eq!(
-            (auto.label(), &*auto.name, auto.candidates),
-            (AUTO, "strict", policies.allowed)
+            (auto.label(), &*auto.name, &auto.candidates),
+            (AUTO, "strict", &policies.allowed)
         );
     }
 
