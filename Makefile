@@ -14,7 +14,7 @@ RELEASE := target/release
 PYTHON_TOOLS := .tools/python/bin
 PUT := scripts/put
 # Our stand-ins for the libraries of NVIDIA's toolkit, each with the number in its soname.
-LIBRARIES := cufft.11 curand.10
+LIBRARIES := cublas.12 cufft.11 curand.10
 LIBRARY_NAMES := $(basename $(LIBRARIES))
 YARDSTICK = micromamba run --prefix $(CURDIR)/.tools/yardstick python bench/yardstick/bench.py $(BENCH_FLAGS)
 
@@ -63,7 +63,7 @@ pack: dist/vgpu-image.tar ## Bring the image up to date with dist/ as it stands
 dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f ! -path 'dist/python/*' 2>/dev/null) | setup-image
 	scripts/image $@
 
-bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory bench-operator bench-policy bench-gallery bench-signal ## Measure every published figure
+bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory bench-operator bench-policy bench-gallery bench-signal bench-linalg ## Measure every published figure
 
 bench-yardstick: dist-cli dist-compiler dist-driver dist-headers setup-bench
 	mkdir -p out

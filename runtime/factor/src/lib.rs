@@ -7,8 +7,8 @@
 
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
-use faer::linalg::evd::{self, ComputeEigenvectors, SelfAdjointEvdParams};
-use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
+use faer::linalg::evd::{self, ComputeEigenvectors, SelfAdjointEvdParams, tridiag};
+use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams, bidiag};
 use faer::{Auto, MatMut, MatRef, Par};
 
 /// Why a decomposition has no result.
@@ -47,21 +47,50 @@ fn wanted(vectors: bool) -> ComputeEigenvectors {
     if vectors { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No }
 }
 
+/// Reduces the symmetric matrix in `a`'s lower triangle to one with the same eigenvalues, which
+/// is left on the diagonal and just under it.
+pub fn tridiagonalise(a: &mut [f64], n: usize, effort: Effort) -> Result<(), Failure> {
+    let (par, mut scales) = (effort.par(), vec![0.0; n - 1]);
+    let mut memory =
+        workspace(tridiag::tridiag_in_place_scratch::<f64>(n, par, Default::default()))?;
+    let stack = MemStack::new(&mut memory);
+    tridiag::tridiag_in_place(
+        columns(a, n),
+        columns(&mut scales, 1),
+        par,
+        stack,
+        Default::default(),
+    );
+    Ok(())
+}
+
+/// Reduces a matrix that is not wide to one with the same singular values, which is left on the
+/// diagonal and just above it.
+pub fn bidiagonalise(a: &mut [f64], rows: usize, effort: Effort) -> Result<(), Failure> {
+    let (cols, par) = (a.len() / rows, effort.par());
+    let request = bidiag::bidiag_in_place_scratch::<f64>(rows, cols, par, Default::default());
+    let (mut memory, mut left, mut right) =
+        (workspace(request)?, vec![0.0; cols], vec![0.0; cols - 1]);
+    let (left, right, stack) =
+        (columns(&mut left, 1), columns(&mut right, 1), MemStack::new(&mut memory));
+    bidiag::bidiag_in_place(columns(a, rows), left, right, par, stack, Default::default());
+    Ok(())
+}
+
 /// `a = u · diag(values) · vᵀ`, with the values descending. The lengths of `u` and `v` say whether
 /// they are square or thin.
 pub fn svd(
     a: &[f64],
     rows: usize,
     values: &mut [f64],
-    vectors: Option<(&mut [f64], &mut [f64])>,
+    (u, v): (&mut [f64], &mut [f64]),
     effort: Effort,
 ) -> Result<(), Failure> {
     let cols = a.len() / rows;
-    let (u, v) = vectors.map(|(u, v)| (columns(u, rows), columns(v, cols))).unzip();
-    let extent = |vectors: &Option<MatMut<'_, f64>>| match vectors {
-        None => ComputeSvdVectors::No,
-        Some(vectors) if vectors.ncols() == values.len() => ComputeSvdVectors::Thin,
-        Some(_) => ComputeSvdVectors::Full,
+    let (u, v) = (columns(u, rows), columns(v, cols));
+    let extent = |vectors: &MatMut<'_, f64>| match vectors.ncols() == values.len() {
+        true => ComputeSvdVectors::Thin,
+        false => ComputeSvdVectors::Full,
     };
     let mut params = <SvdParams as Auto<f64>>::auto();
     params.recursion_threshold = effort.leaf;
@@ -70,7 +99,7 @@ pub fn svd(
     let a = MatRef::from_column_major_slice(a, rows, cols);
     let mut memory = workspace(request)?;
     let values = DiagMut::from_slice_mut(values);
-    svd::svd(a, values, u, v, par, MemStack::new(&mut memory), params.into())
+    svd::svd(a, values, Some(u), Some(v), par, MemStack::new(&mut memory), params.into())
         .map_err(|_| Failure::NoConvergence)
 }
 
@@ -78,19 +107,18 @@ pub fn svd(
 pub fn eigh(
     a: &[f64],
     values: &mut [f64],
-    vectors: Option<&mut [f64]>,
+    vectors: &mut [f64],
     effort: Effort,
 ) -> Result<(), Failure> {
     let (n, par) = (values.len(), effort.par());
     let mut params = <SelfAdjointEvdParams as Auto<f64>>::auto();
     params.recursion_threshold = effort.leaf;
-    let request =
-        evd::self_adjoint_evd_scratch::<f64>(n, wanted(vectors.is_some()), par, params.into());
+    let request = evd::self_adjoint_evd_scratch::<f64>(n, wanted(true), par, params.into());
     let mut memory = workspace(request)?;
     evd::self_adjoint_evd(
         MatRef::from_column_major_slice(a, n, n),
         DiagMut::from_slice_mut(values),
-        vectors.map(|vectors| columns(vectors, n)),
+        Some(columns(vectors, n)),
         par,
         MemStack::new(&mut memory),
         params.into(),

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use crate::Result;
 
@@ -13,33 +15,53 @@ pub const WORTHWHILE: usize = 1 << 20;
 /// What it costs to bring one element from memory.
 pub const MOVE: usize = 12;
 
+const PATIENCE: Duration = Duration::from_micros(100);
+
 pub fn threads() -> usize {
     rayon::current_num_threads()
 }
 
-pub fn join(cost: usize, first: &(dyn Fn() + Sync), second: &(dyn Fn() + Sync)) {
-    if cost < WORTHWHILE || threads() == 1 {
-        first();
-        second();
-    } else {
-        rayon::join(first, second);
+/// Calls `work` on ranges that cover `0..count`, where each index costs `cost`.
+#[inline]
+pub fn ranges(count: usize, cost: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    match (count.saturating_mul(cost) / (WORTHWHILE / 2)).min(count) {
+        0 | 1 => work(0..count),
+        pieces => share(count, pieces, work),
     }
 }
 
-/// Calls `work` on ranges that cover `0..count`, where each index costs `cost`.
-pub fn ranges(count: usize, cost: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-    fn divide(range: Range<usize>, pieces: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-        if pieces < 2 {
-            return work(range);
-        }
-        let half = pieces / 2;
-        let middle = range.start + range.len() * half / pieces;
-        let first = || divide(range.start..middle, half, work);
-        join(WORTHWHILE, &first, &|| divide(middle..range.end, pieces - half, work));
+/// The caller works too, so a thread that is slow to wake finds less to do, and delays nothing.
+fn share(count: usize, pieces: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    let helpers = threads().min(pieces) - 1;
+    if helpers == 0 {
+        return work(0..count);
     }
-    let pieces = (count.saturating_mul(cost) / (WORTHWHILE / 2)).min(count);
-    let alone = pieces < 2 || threads() == 1;
-    divide(0..count, if alone { 1 } else { pieces.min(4 * threads()) }, work);
+    let pieces = pieces.min(8 * threads());
+    let (next, finished) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let take_pieces = || {
+        while let piece = next.fetch_add(1, Relaxed)
+            && piece < pieces
+        {
+            work(count * piece / pieces..count * (piece + 1) / pieces);
+        }
+    };
+    rayon::in_place_scope(|scope| {
+        for _ in 0..helpers {
+            scope.spawn(|_| {
+                take_pieces();
+                finished.fetch_add(1, Relaxed);
+            });
+        }
+        take_pieces();
+        // The end of the scope would put a thread from outside the pool to sleep, for longer than
+        // the last piece usually takes.
+        if rayon::current_thread_index().is_none() {
+            let start = Instant::now();
+            while finished.load(Relaxed) < helpers && start.elapsed() < PATIENCE {
+                std::thread::yield_now();
+            }
+        }
+    });
 }
 
 /// As `ranges`, for work that can fail.
@@ -59,7 +81,7 @@ pub fn try_ranges(
     failure.into_inner().map_or(Ok(()), Err)
 }
 
-/// As `join`, for work that can fail.
+/// Runs both, at once if they cost enough.
 pub fn try_join(
     cost: usize,
     first: &(dyn Fn() -> Result<()> + Sync),
@@ -68,11 +90,11 @@ pub fn try_join(
     try_ranges(2, cost / 2, &|mut sides| sides.try_for_each(|side| [first, second][side]()))
 }
 
-/// Runs `work` in the pool if it is large. Each hand-over from a thread outside the pool puts that
-/// thread to sleep, which an algorithm of many short parallel steps would pay for at each one.
+/// Runs `work` in the pool if it is large. An algorithm of many short, nested parallel steps needs
+/// a caller that takes other work while it waits.
 pub fn inside(cost: usize, work: &(dyn Fn() -> Result<()> + Sync)) -> Result<()> {
-    if cost < 4 * WORTHWHILE || rayon::current_thread_index().is_some() {
+    if cost < 4 * WORTHWHILE || rayon::current_thread_index().is_some() || threads() == 1 {
         return work();
     }
-    try_join(cost, work, &|| Ok(()))
+    rayon::join(work, || ()).0
 }

@@ -258,6 +258,13 @@ pub fn prefetch<T>(address: *const T) {
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
 }
 
+/// Fetches for use after the first cache has been refilled.
+#[inline(always)]
+pub fn prefetch_far<T>(address: *const T) {
+    // SAFETY: a prefetch never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+}
+
 /// Defines a function whose body is compiled for each instruction set, with `S` as its register
 /// of `T`. The body runs only on a CPU that has `S`. A closure in it does not get `S`'s
 /// instructions, so it must not use `S`.

@@ -245,6 +245,31 @@ pub fn to_dense(dense: Tensor, a: Csr) -> Result<()> {
     })
 }
 
+/// The rows of `aᵀ`, by a counting sort. The three results have room for them.
+pub fn transpose(values: Tensor, columns: &mut [i32], starts: &mut [i32], a: Csr) -> Result<()> {
+    with_real!(values, T => {
+        let (values, a) = (values.matrix::<T>(0).row_mut(0), a.rows::<T>()?);
+        starts.fill(0);
+        for &j in &a.columns[..a.starts[a.height()] as usize] {
+            in_range((j as usize) < a.width)?;
+            starts[j as usize] += 1;
+        }
+        (1..starts.len()).for_each(|j| starts[j] += starts[j - 1]);
+        // Each row is filled from its end, which leaves `starts` at its start.
+        values.fill(0.0);
+        columns.fill(0);
+        for i in (0..a.height()).rev() {
+            let (targets, terms) = a.row(i);
+            for (&j, &term) in targets.iter().zip(terms) {
+                starts[j as usize] -= 1;
+                let place = starts[j as usize] as usize;
+                (columns[place], values[place]) = (i as i32, term);
+            }
+        }
+        Ok(())
+    })
+}
+
 /// The cost of one entry of `a` in a product with `b`.
 fn pair_cost<T>(b: &Rows<T>) -> usize {
     4 * parallel::MOVE * (1 + b.values.len() / b.height().max(1))

@@ -36,6 +36,8 @@ impl<'a> Tensor<'a> {
         strides: &'a [isize],
     ) -> Self {
         assert!(shape.len() >= 2 && shape.len() == strides.len());
+        // An empty array may have no address, and even an empty slice needs one.
+        let first = if first.is_null() { std::ptr::dangling_mut::<f64>().cast() } else { first };
         Self { first, precision, shape, strides }
     }
 

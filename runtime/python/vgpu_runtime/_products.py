@@ -39,6 +39,9 @@ def einsum(
 
     The result may be a view with its axes in any order in memory.
     """
+    if optimize is True and precision == "full" and strassen:
+        # Passing the defaults would take a quarter of a small product's time.
+        return call("einsum", *operands, subscripts=subscripts)
     return call(
         "einsum",
         *operands,

@@ -1,5 +1,6 @@
 //! Cholesky's factor, as the upper triangle of a row-major matrix, by halves.
 
+use super::TINY;
 use super::triangular::{self, Triangle, half};
 use crate::gemm::{self, gemm};
 use crate::mat::Mat;
@@ -18,6 +19,29 @@ pub fn factor<T: Real>(a: Mat<T>) -> Result<()> {
     triangular::solve(a11.t(), Triangle::LOWER, a12)?;
     subtract_square(a22, a12)?;
     factor(a22)
+}
+
+/// Stores the factor of a matrix of order up to `TINY`, with zeros under it.
+pub fn tiny<T: Real>(u: Mat<T>, a: Mat<T>) -> Result<()> {
+    let (n, mut columns) = (a.rows(), [[0.0; TINY]; TINY]);
+    for i in 0..n {
+        let mut diagonal = 0.0;
+        for j in i..n {
+            let known =
+                columns[i][..i].iter().zip(&columns[j]).fold(0.0, |sum, (x, y)| sum + x * y);
+            let rest = a.get(i, j).wide() - known;
+            if j == i {
+                if rest <= 0.0 {
+                    return Err(Error::NotPositiveDefinite);
+                }
+                diagonal = rest.sqrt();
+            }
+            columns[j][i] = if j == i { diagonal } else { rest / diagonal };
+            u.set(j, i, T::zero());
+            u.set(i, j, T::of(columns[j][i]));
+        }
+    }
+    Ok(())
 }
 
 /// Subtracts `uᵀ * u` from the upper triangle of `c`, and from some of what is under it.

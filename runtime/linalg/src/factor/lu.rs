@@ -1,10 +1,11 @@
 //! LU with partial pivoting, by halves of the columns. Rows are contiguous, so a swap is cheap.
 
+use super::TINY;
 use super::triangular::{self, Triangle, half};
 use crate::gemm::gemm;
 use crate::mat::{Mat, Owned, spans};
 use crate::simd::{Real, vectorised};
-use crate::vector::{axpy_with, divide, largest};
+use crate::vector::{divide, largest};
 use crate::{Error, Result, parallel};
 
 /// The widest panel that is eliminated one column at a time.
@@ -19,15 +20,7 @@ pub struct Lu<T> {
 impl<T: Real> Lu<T> {
     /// A zero pivot is no error: it stays on `U`'s diagonal.
     pub fn new(factors: Owned<T>) -> Result<Self> {
-        let a = factors.mat();
-        let k = a.rows().min(a.cols());
-        let mut pivots = vec![0; k];
-        let panel = Owned::new(PANEL.min(k), a.rows())?;
-        eliminate(a, 0, &mut pivots, panel.mat())?;
-        if a.cols() > k {
-            triangular::solve(a.strip(0..k), Triangle::UNIT_LOWER, a.corner(0, k))?;
-        }
-        Ok(Self { factors, pivots })
+        Ok(Self { pivots: factor(factors.mat())?, factors })
     }
 
     pub fn expect_regular(self) -> Result<Self> {
@@ -59,6 +52,22 @@ impl<T: Real> Lu<T> {
     }
 }
 
+/// Replaces `a`, whose rows are contiguous, with its factors. Returns the pivots.
+pub fn factor<T: Real>(a: Mat<T>) -> Result<Vec<usize>> {
+    let k = a.rows().min(a.cols());
+    let mut pivots = vec![0; k];
+    if a.rows().max(a.cols()) <= TINY {
+        eliminate_tiny(a, &mut pivots);
+        return Ok(pivots);
+    }
+    let panel = Owned::new(PANEL.min(k), a.rows())?;
+    eliminate(a, 0, &mut pivots, panel.mat())?;
+    if a.cols() > k {
+        triangular::solve(a.strip(0..k), Triangle::UNIT_LOWER, a.corner(0, k))?;
+    }
+    Ok(pivots)
+}
+
 /// Replaces `b`, whose rows are contiguous, with the solution.
 pub fn solve<T: Real>(factors: Mat<T>, pivots: &[usize], b: Mat<T>) -> Result<()> {
     swap_rows(b, pivots);
@@ -72,6 +81,27 @@ vectorised! {
             if i != pivot {
                 a.row_mut(i).swap_with_slice(a.row_mut(pivot));
             }
+        }
+    }
+}
+
+fn eliminate_tiny<T: Real>(a: Mat<T>, pivots: &mut [usize]) {
+    for (j, pivot) in pivots.iter_mut().enumerate() {
+        let mut most = T::zero();
+        *pivot = j;
+        for i in j..a.rows() {
+            let size = a.get(i, j).abs();
+            (most, *pivot) = if size > most || size.is_nan() { (size, i) } else { (most, *pivot) };
+        }
+        for col in 0..a.cols() {
+            let (upper, lower) = (a.get(j, col), a.get(*pivot, col));
+            a.set(j, col, lower);
+            a.set(*pivot, col, upper);
+        }
+        for i in j + 1..a.rows() {
+            let factor = if most == T::zero() { most } else { a.get(i, j) / a.get(j, j) };
+            a.set(i, j, factor);
+            (j + 1..a.cols()).for_each(|col| a.set(i, col, a.get(i, col) - factor * a.get(j, col)));
         }
     }
 }
@@ -113,13 +143,30 @@ vectorised! {
         for (j, pivot) in pivots.iter_mut().enumerate() {
             let column = panel.row_mut(j);
             for p in 0..j {
-                let (factor, below) = (-column[p], &panel.row(p)[p + 1..]);
-                if below.len() < 8 {
-                    column[p + 1..].iter_mut().zip(below).for_each(|(y, &x)| *y += factor * x);
-                } else {
-                    // SAFETY: the CPU has `S`.
-                    unsafe { axpy_with::<T, S>(&mut column[p + 1..], factor, below) };
+                let (factor, below) = (column[p], &panel.row(p)[p + 1..j]);
+                column[p + 1..j].iter_mut().zip(below).for_each(|(y, &x)| *y -= factor * x);
+            }
+            let ((known, rest), mut done) = (column.split_at_mut(j), 0);
+            while done + 4 * S::LANES <= rest.len() {
+                // SAFETY: the CPU has `S`, and the four registers lie within the columns.
+                unsafe {
+                    let to = rest.as_mut_ptr().add(done);
+                    let mut sums = [S::splat(T::zero()); 4];
+                    for (p, &factor) in known.iter().enumerate() {
+                        for (v, sum) in sums.iter_mut().enumerate() {
+                            let from = panel.at(p, 0).add(j + done + v * S::LANES);
+                            *sum = S::load(from).fma(S::splat(-factor), *sum);
+                        }
+                    }
+                    for (v, sum) in sums.into_iter().enumerate() {
+                        sum.plus(S::load(to.add(v * S::LANES))).store(to.add(v * S::LANES));
+                    }
                 }
+                done += 4 * S::LANES;
+            }
+            for (p, &factor) in known.iter().enumerate() {
+                let terms = rest[done..].iter_mut().zip(&panel.row(p)[j + done..]);
+                terms.for_each(|(y, &x)| *y -= factor * x);
             }
             let most = largest(&column[j..]);
             // A NaN is a pivot too, or a column of zeros and NaN would pass for singular.

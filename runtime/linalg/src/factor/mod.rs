@@ -3,9 +3,12 @@
 //! A function computes in the precision that its counterpart in NumPy or SciPy does, so that it
 //! is as accurate: double, whatever the input, unless it says otherwise. A vector is one row.
 
+mod bisect;
 mod cholesky;
+mod hessenberg;
 mod lu;
 mod qr;
+mod schur;
 mod spectral;
 mod triangular;
 
@@ -19,6 +22,9 @@ use crate::tensor::with_real;
 use crate::{Error, Result, Tensor, ensure, parallel};
 use lu::Lu;
 use qr::Reflectors;
+
+/// Up to this order, plain loops are done before vectors would have started.
+const TINY: usize = 10;
 
 /// A rough cost of decomposing one matrix of `a`, when each step of a product takes `weight`.
 fn cost(a: Tensor, weight: usize) -> usize {
@@ -35,10 +41,16 @@ pub fn lu_factor(factors: Tensor, pivots: &mut [i32], a: Tensor) -> Result<()> {
     let (k, pivots) = (a.rows().min(a.cols()), Mutex::new(pivots));
     a.each(cost(a, 1), &|i| {
         with_real!(a, T => {
-            let lu = Lu::<T>::new(Owned::copy_of(a.matrix::<T>(i))?)?;
-            factors.matrix::<T>(i).assign(lu.factors.mat());
+            // Long rows need the padding of a workspace.
+            let (to, from) = (factors.matrix::<T>(i), a.matrix::<T>(i));
+            let found = if to.across() == 1 && to.cols() < 256 {
+                to.assign(from);
+                lu::factor(to)?
+            } else {
+                through_copy::<T, T, _>(to, from, lu::factor)?
+            };
             let row = &mut pivots.lock().expect("no holder panics")[i * k..][..k];
-            row.iter_mut().zip(lu.pivots).for_each(|(to, pivot)| *to = pivot as i32);
+            row.iter_mut().zip(found).for_each(|(to, pivot)| *to = pivot as i32);
         });
         Ok(())
     })
@@ -71,16 +83,16 @@ pub fn lu([p, l, u]: [Tensor; 3], a: Tensor) -> Result<()> {
     )
 }
 
-/// Solves for a copy of `b`, in precision `W`, and stores it in `x`.
-fn through_copy<T: Real, W: Real>(
+/// Changes a copy of `b`, in precision `W`, and stores it in `x`.
+fn through_copy<T: Real, W: Real, R>(
     x: Mat<T>,
     b: Mat<T>,
-    solve: impl FnOnce(Mat<W>) -> Result<()>,
-) -> Result<()> {
+    change: impl FnOnce(Mat<W>) -> Result<R>,
+) -> Result<R> {
     let work = Owned::copy_of(b)?;
-    solve(work.mat())?;
+    let outcome = change(work.mat())?;
     x.assign(work.mat());
-    Ok(())
+    Ok(outcome)
 }
 
 /// Solves with the results of [`lu_factor`], in their precision.
@@ -90,7 +102,7 @@ pub fn lu_solve(x: Tensor, factors: Tensor, pivots: &[i64], b: Tensor) -> Result
     ensure!(wrong.is_none(), "pivot {} is not one of the {n} rows", wrong.unwrap_or(&0));
     x.each(solving_cost(factors, b), &|i| {
         let pivots: Vec<_> = pivots[i * n..][..n].iter().map(|&pivot| pivot as usize).collect();
-        with_real!(x, T => through_copy::<T, T>(x.matrix(i), b.matrix(i), |work| {
+        with_real!(x, T => through_copy::<T, T, _>(x.matrix(i), b.matrix(i), |work| {
             lu::solve(factors.matrix(i), &pivots, work)
         }))
     })
@@ -110,7 +122,7 @@ pub fn solve_triangular(
             if checked && !triangle.unit && (0..a.rows()).any(|j| a.get(j, j) == 0.0) {
                 return Err(Error::Singular);
             }
-            through_copy::<T, T>(x.matrix(i), b.matrix(i), |work| triangular::solve(a, triangle, work))
+            through_copy::<T, T, _>(x.matrix(i), b.matrix(i), |work| triangular::solve(a, triangle, work))
         })
     })
 }
@@ -123,7 +135,7 @@ pub fn solve(x: Tensor, a: Tensor, b: Tensor) -> Result<()> {
     x.each(solving_cost(a, b), &|i| {
         let Lu { factors, pivots } = lu_in_double(a, i)?.expect_regular()?;
         let solve = |work: Mat<f64>| lu::solve(factors.mat(), &pivots, work);
-        with_real!(x, T => through_copy::<T, f64>(x.matrix(i), b.matrix(i), solve))
+        with_real!(x, T => through_copy::<T, f64, _>(x.matrix(i), b.matrix(i), solve))
     })
 }
 
@@ -182,6 +194,9 @@ pub fn det(value: Tensor, logarithm: Option<Tensor>, a: Tensor) -> Result<()> {
 /// It works in the input's precision, and tries again in double if rounding has made it fail.
 pub fn cholesky(u: Tensor, a: Tensor) -> Result<()> {
     fn attempt<T: Real, W: Real>(u: Mat<T>, a: Mat<T>) -> Result<()> {
+        if a.rows() <= TINY {
+            return cholesky::tiny(u, a);
+        }
         let (n, work) = (a.rows(), Owned::<W>::new(a.rows(), a.rows())?);
         // Only the blocks on and above the diagonal are moved, a band of rows at a time.
         let bands = |each: &(dyn Fn(usize, std::ops::Range<usize>) + Sync)| {

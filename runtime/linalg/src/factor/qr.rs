@@ -52,26 +52,6 @@ impl<'a> Reflectors<'a> {
         Ok(this)
     }
 
-    /// The reflectors in the columns of `v`, from its diagonal down, with their `scales`.
-    pub fn gather(v: Mat<'a, f64>, scales: &[f64]) -> Result<Self> {
-        let this = Self::empty(v)?;
-        let block = this.t.mat().rows();
-        let products = Owned::new(block, block)?;
-        for cols in spans(v.cols(), block) {
-            let (panel, width) = (v.part(cols.start..v.rows(), cols.clone()), cols.len());
-            let (t, products) = (
-                this.t.mat().part(0..width, cols.clone()),
-                products.mat().part(0..width, 0..width),
-            );
-            panel.t().keep_upper();
-            gemm(products, 1.0, panel.t(), panel, 0.0)?;
-            for j in 0..width {
-                extend(t, j, scales[cols.start + j], &products.row(j)[..j]);
-            }
-        }
-        Ok(this)
-    }
-
     /// `c = Q * c`. If `c` starts as columns of the identity, its zeros are skipped.
     pub fn apply(&self, c: Mat<f64>, from_identity: bool) -> Result<()> {
         for cols in spans(self.v.cols(), self.t.mat().rows()).rev() {
@@ -151,7 +131,47 @@ fn extend<T: Real>(t: Mat<T>, j: usize, scale: T, products: &[T]) {
     t.set(j, j, scale);
 }
 
+/// As `vgpu_factor::bidiagonalise`, which is slower for a small matrix. Columns are contiguous.
+pub fn bidiagonalise(a: Mat<f64>) {
+    let (columns, n) = (a.t(), a.cols());
+    let (mut v, mut sums) = (Vec::new(), vec![0.0; a.rows()]);
+    for j in 0..n {
+        let column = &mut columns.row_mut(j)[j..];
+        let (scale, landing) = householder(column);
+        reflect_rows(columns.corner(j + 1, j), column, scale);
+        column[0] = landing;
+        if j + 2 < n {
+            v.clear();
+            v.extend((j + 1..n).map(|col| a.get(j, col)));
+            let (scale, landing) = householder(&mut v);
+            mix_rows(columns.corner(j + 1, j + 1), &v, scale, &mut sums);
+            a.set(j, j + 1, landing);
+        }
+    }
+}
+
 vectorised! {
+    /// Multiplies by one reflector on the right.
+    pub fn reflect_rows<T, S>(a: Mat<T>, v: &[T], scale: T) {
+        for row in (0..a.rows()).map(|i| a.row_mut(i)) {
+            // SAFETY: the CPU has `S`.
+            unsafe { axpy_with::<T, S>(row, -scale * dot_with::<T, S>(row, v), v) };
+        }
+    }
+
+    /// Multiplies by one reflector on the left. `room` holds a row.
+    pub fn mix_rows<T, S>(a: Mat<T>, v: &[T], scale: T, room: &mut [T]) {
+        let sums = &mut room[..a.cols()];
+        sums.fill(T::zero());
+        for (i, &x) in v.iter().enumerate() {
+            sums.iter_mut().zip(a.row(i)).for_each(|(sum, &y)| *sum += x * y);
+        }
+        for (i, &x) in v.iter().enumerate() {
+            // SAFETY: the CPU has `S`.
+            unsafe { axpy_with::<T, S>(a.row_mut(i), -scale * x, sums) };
+        }
+    }
+
     /// Each row of `panel` is a column of the matrix.
     fn by_columns<T, S>(panel: Mat<T>, t: Mat<T>, r: Mat<T>) {
         for j in 0..panel.rows() {

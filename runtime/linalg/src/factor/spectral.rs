@@ -1,15 +1,23 @@
 //! Singular values and eigenvalues: what faer needs done before and after.
 
+use num_complex::Complex64;
 use vgpu_factor::{Effort, Failure};
 
-use super::qr::Reflectors;
+use super::bisect::{self, Band};
+use super::hessenberg::Hessenberg;
+use super::qr::{Reflectors, bidiagonalise};
+use super::schur;
 use crate::mat::{Mat, Owned};
 use crate::simd::Real;
-use crate::vector::{largest, norm};
+use crate::vector::{divide, largest, norm};
 use crate::{Error, Result, parallel};
 
+/// Up to this order, `schur` is faster than faer's blocked algorithm.
+const SMALL: usize = 160;
+
+/// faer shares each step of its reductions, which pays only for a large matrix.
 fn effort(order: usize) -> Effort {
-    Effort { threads: if order < 128 { 1 } else { parallel::threads() }, leaf: 32 }
+    Effort { threads: if order < 320 { 1 } else { parallel::threads() }, leaf: 40 }
 }
 
 fn explain(what: &'static str) -> impl Fn(Failure) -> Error {
@@ -83,33 +91,38 @@ pub fn svd<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<(Mat<T>, Mat<T>)>
         results.for_each(|result| result.fill(T::nan()));
         return if work.has_nan() { Err(Error::NoConvergence("SVD")) } else { Ok(()) };
     };
-    let mut found = vec![0.0; n];
-    let mut decompose = |a: &Columns, u_cols: usize| {
-        let mut u = Columns::zeros(a.rows, vectors.map_or(0, |_| u_cols))?;
-        let mut v = Columns::zeros(n, vectors.map_or(0, |_| n))?;
-        let wanted = vectors.map(|_| (&mut u.data[..], &mut v.data[..]));
-        vgpu_factor::svd(&a.data, a.rows, &mut found, wanted, effort(n)).map_err(explain("SVD"))?;
-        vectors.inspect(|(_, to)| to.assign(v.mat()));
-        Ok::<_, Error>(u)
+    // A tall matrix has the singular values of its small triangle `R`.
+    let is_tall = 2 * m > 3 * n;
+    let mut r = Columns::zeros(n, if is_tall { n } else { 0 })?;
+    let (q, square) = match is_tall {
+        true => (Some(Reflectors::reduce(work.mat(), r.mat())?), &mut r),
+        false => (None, &mut work),
     };
-    if 2 * m <= 3 * n {
-        let mut u = decompose(&work, vectors.map_or(0, |(u, _)| u.cols()))?;
-        vectors.inspect(|(to, _)| to.assign(u.mat()));
-    } else {
-        // A tall matrix has the singular values of its small triangle `R`.
-        let mut r = Columns::zeros(n, n)?;
-        let q = Reflectors::reduce(work.mat(), r.mat())?;
-        let mut small = decompose(&r, n)?;
-        if let Some((to, _)) = vectors {
-            in_double(to, |u| {
-                u.set_identity();
-                u.part(0..n, 0..n).copy_from(small.mat());
-                q.apply(u, false)
-            })?;
+    let Some((u_result, v_result)) = vectors else {
+        if n <= 64 {
+            bidiagonalise(square.mat());
+        } else {
+            vgpu_factor::bidiagonalise(&mut square.data, square.rows, effort(n))
+                .map_err(explain("SVD"))?;
         }
-    }
+        bisect::values(values, Band::Bidiagonal, square.mat(), scale);
+        return Ok(());
+    };
+    let mut u = Columns::zeros(square.rows, u_result.cols().min(square.rows))?;
+    let (mut found, mut v) = (vec![0.0; n], Columns::zeros(n, n)?);
+    vgpu_factor::svd(&square.data, square.rows, &mut found, (&mut u.data, &mut v.data), effort(n))
+        .map_err(explain("SVD"))?;
     store(values, &found, scale);
-    Ok(())
+    v_result.assign(v.mat());
+    let Some(q) = q else {
+        u_result.assign(u.mat());
+        return Ok(());
+    };
+    in_double(u_result, |whole| {
+        whole.set_identity();
+        whole.part(0..n, 0..n).copy_from(u.mat());
+        q.apply(whole, false)
+    })
 }
 
 /// Lets `fill` write `to`, through a copy if `to` is of single precision.
@@ -134,14 +147,21 @@ pub fn eigh<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<Mat<T>>) -> Resu
     let mut work = Columns::copy_of(a)?;
     work.mat().t().keep_upper();
     let Some(scale) = work.normalise() else {
-        // NumPy's closed form for two rows gives NaN, and its iteration for more gives up.
+        // LAPACK's closed form for two rows and its divide and conquer give NaN. Its QR gives up.
+        let spreads = n == 2 || n > 25 && vectors.is_some();
         vectors.into_iter().chain([values]).for_each(|result| result.fill(T::nan()));
-        return if n == 2 { Ok(()) } else { Err(Error::NoConvergence("Eigenvalues")) };
+        return if spreads { Ok(()) } else { Err(Error::NoConvergence("Eigenvalues")) };
     };
-    let (mut found, mut basis) = (vec![0.0; n], Columns::zeros(n, vectors.map_or(0, |_| n))?);
-    let wanted = vectors.map(|_| &mut basis.data[..]);
-    vgpu_factor::eigh(&work.data, &mut found, wanted, effort(n)).map_err(explain("Eigenvalues"))?;
-    vectors.inspect(|to| to.assign(basis.mat()));
+    let Some(vectors) = vectors else {
+        vgpu_factor::tridiagonalise(&mut work.data, n, effort(n))
+            .map_err(explain("Eigenvalues"))?;
+        bisect::values(values, Band::Symmetric, work.mat(), scale);
+        return Ok(());
+    };
+    let (mut found, mut basis) = (vec![0.0; n], Columns::zeros(n, n)?);
+    vgpu_factor::eigh(&work.data, &mut found, &mut basis.data, effort(n))
+        .map_err(explain("Eigenvalues"))?;
+    vectors.assign(basis.mat());
     store(values, &found, scale);
     Ok(())
 }
@@ -156,6 +176,9 @@ fn balance(a: Mat<f64>) -> Vec<f64> {
         for (i, total) in factors.iter_mut().enumerate() {
             Mat::of(&mut row, 1, n).copy_from(a.band(i..i + 1));
             let (across, down) = (norm(&row), norm(a.t().row(i)));
+            if across <= 2.0 * down && down <= 2.0 * across {
+                continue;
+            }
             let factor = ((across / down).log2() / 2.0).round().exp2();
             let helps = down * factor + across / factor < 0.95 * (down + across);
             if helps && (1e-100..1e100).contains(&(*total * factor)) {
@@ -180,20 +203,28 @@ pub fn eig<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<Mat<T>>) -> Resul
     let scale = scale * work.normalise().ok_or(Error::NotFinite)?;
     let (mut real, mut imaginary) = (vec![0.0; n], vec![0.0; n]);
     let mut basis = Columns::zeros(n, vectors.map_or(0, |_| n))?;
-    let wanted = vectors.map(|_| &mut basis.data[..]);
-    vgpu_factor::eig(&work.data, &mut real, &mut imaginary, wanted, effort(n))
-        .map_err(explain("Eigenvalues"))?;
+    if n > SMALL || !schur::eig(work.mat(), &mut real, &mut imaginary, &mut basis.data)? {
+        let wanted = vectors.map(|_| &mut basis.data[..]);
+        vgpu_factor::eig(&work.data, &mut real, &mut imaginary, wanted, effort(n))
+            .map_err(explain("Eigenvalues"))?;
+    }
     let pairs: Vec<_> = real.iter().zip(&imaginary).flat_map(|(&x, &y)| [x, y]).collect();
     store(values, &pairs, scale);
     let Some(to) = vectors else { return Ok(()) };
 
-    let mut j = 0;
+    let (mut j, mut hessenberg) = (0, None);
     while j < n {
         let count = if imaginary[j] == 0.0 { 1 } else { 2 };
         let parts = &mut basis.data[j * n..(j + count) * n];
+        if !(f64::MIN_POSITIVE..1e200).contains(&norm(parts)) {
+            let reduced =
+                hessenberg.take().map_or_else(|| Hessenberg::new(work.mat(), true), Ok)?;
+            hessenberg.insert(reduced).vector(Complex64::new(real[j], imaginary[j]), parts)?;
+        }
         parts.iter_mut().zip(factors.iter().cycle()).for_each(|(x, factor)| *x *= factor);
         let length = norm(parts);
-        let at = |i: usize| (parts[i] / length, parts.get(n + i).map_or(0.0, |y| y / length));
+        divide(parts, length);
+        let at = |i: usize| (parts[i], parts.get(n + i).copied().unwrap_or(0.0));
         // As in LAPACK, the length is 1 and the largest element is real.
         let size = |i: usize| at(i).0.powi(2) + at(i).1.powi(2);
         let top = (0..n).max_by(|&i, &k| size(i).total_cmp(&size(k))).unwrap_or(0);

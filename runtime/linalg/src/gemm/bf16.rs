@@ -53,9 +53,9 @@ impl Step<f32, f32> for Pairs {
 }
 
 #[target_feature(enable = "avx512f,avx512bf16")]
-unsafe fn sweep_pairs(a: Mat<f32>, b: Panels<f32>, targets: &[Target<f32>]) {
+unsafe fn sweep_pairs(a: Mat<f32>, b: Panels<f32>, target: Target<f32>) {
     // SAFETY: passed on.
-    unsafe { sweep::<f32, __m512, Pairs>(a, b, targets) }
+    unsafe { sweep::<f32, __m512, Pairs>(a, b, target) }
 }
 
 /// None where unpacking pairs would be slower than multiplying rounded `f32` values.

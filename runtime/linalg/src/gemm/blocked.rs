@@ -1,19 +1,18 @@
 //! The general product, in blocks that fit the caches.
 //!
 //! Each task owns a rectangle of the result and packs its own blocks, so tasks never wait for each
-//! other. A factor may be a sum of matrices and the product may go to several targets: Strassen's
-//! additions then happen while packing and storing, and need no memory.
+//! other. A factor may be a sum of matrices, so that Strassen's sums happen while packing.
 
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::tile::{DEPTH, Kernel, PACKED_ROW, Panels, ROWS, Target};
+use super::tile::{Kernel, Panels, ROWS, Target, most_terms, packed_row};
 use crate::Result;
 use crate::mat::{Mat, Memory, spans};
 use crate::parallel;
 use crate::simd::{Real, prefetch, vectorised};
 
-/// The most matrices in a sum, and the most targets.
+/// The most matrices in a sum.
 pub const MOST_TERMS: usize = 4;
 /// The most rows of a task, which bounds the packed left factor.
 const TASK_ROWS: usize = 2064;
@@ -26,7 +25,7 @@ pub type Sum<'a, T> = [(Mat<'a, T>, T)];
 pub struct Product<'a, T> {
     pub a: &'a Sum<'a, T>,
     pub b: &'a Sum<'a, T>,
-    pub targets: &'a [Target<'a, T>],
+    pub target: Target<'a, T>,
     pub kernel: Kernel<T>,
 }
 
@@ -38,7 +37,7 @@ fn room<T>() -> Result<(*mut T, *mut T)> {
     const ALIGN: usize = 2 << 20;
     PACKED.with(|cell| {
         if cell.get().is_none() {
-            let memory = Memory::new(ALIGN + PANEL_BYTES + TASK_ROWS * PACKED_ROW * 8)?;
+            let memory = Memory::new(ALIGN + PANEL_BYTES + TASK_ROWS * packed_row::<f64>() * 8)?;
             cell.get_or_init(|| memory);
         }
         // Within one huge page, the panels spread evenly over the cache's sets.
@@ -101,9 +100,8 @@ impl<T: Real> Product<'_, T> {
         let (a, b) = (self.a[0].0, self.b[0].0);
         let (m, n, k) = (a.rows(), b.cols(), a.cols());
         assert!(k > 0 && b.rows() == k);
-        for Target { c, .. } in self.targets {
-            assert!(c.rows() == m && c.cols() == n && c.across() == 1);
-        }
+        let c = self.target.c;
+        assert!(c.rows() == m && c.cols() == n && c.across() == 1);
         let cost = super::cost::<T>(m, n, k);
         if cost < parallel::WORTHWHILE && m <= TASK_ROWS {
             return self.task(0..m, 0..n);
@@ -137,45 +135,48 @@ impl<T: Real> Product<'_, T> {
         let small = k * b.down().unsigned_abs() * size <= 32 << 10;
         let few_rows = rows.len() <= 2 * ROWS;
         let keep_b = self.b.len() == 1 && b.across() == 1 && (small || few_rows);
-        let narrow = cols.len() <= if a.across() == 1 { 8 * width } else { 2 * width };
-        let keep_a = self.a.len() == 1 && (narrow || (a.across() == 1 && k <= 64));
+        let narrow = match a.across() {
+            // Rows that share cache sets evict each other.
+            1 if (a.down().unsigned_abs() * size).is_multiple_of(2048) => 8 * width,
+            1 => 512,
+            _ => 2 * width,
+        };
+        let keep_a = self.a.len() == 1 && (cols.len() <= narrow || (a.across() == 1 && k <= 64));
         // A factor that is read once from memory is read along its rows, a few at a time.
         let streams = keep_b && !small && b.down().unsigned_abs() * size > 512;
-        let depth = if streams { 16 } else { k.div_ceil(k.div_ceil(DEPTH)) };
+        let depth = if streams { 16 } else { k.div_ceil(k.div_ceil(most_terms::<T>())) };
         let block =
             if keep_b { 4096 } else { (PANEL_BYTES / size / depth / width * width).min(2048) };
         let (panels, left) = if keep_a && keep_b { Default::default() } else { room::<T>()? };
 
-        let mut targets = [self.targets[0]; MOST_TERMS];
-        let targets = &mut targets[..self.targets.len()];
         for terms in spans(k, depth) {
             let a = match keep_a {
                 true => a.part(rows.clone(), terms.clone()),
                 false => self.pack_a(left, rows.clone(), terms.clone()),
             };
+            let beta = if terms.start == 0 { self.target.beta } else { T::one() };
             for span in spans(cols.len(), block) {
-                let cols = cols.start + span.start..cols.start + span.end;
-                let b = match keep_b {
-                    true => Panels::in_place(b.part(terms.clone(), cols.clone()), width),
-                    false => self.pack_b(panels, terms.clone(), cols.clone()),
+                let here = cols.start + span.start..cols.start + span.end;
+                let panels = match keep_b {
+                    true => Panels::in_place(b.part(terms.clone(), here.clone()), width),
+                    false => self.pack_b(panels, terms.clone(), here.clone()),
                 };
-                for (part, whole) in targets.iter_mut().zip(self.targets) {
-                    let beta = if terms.start == 0 { whole.beta } else { T::one() };
-                    *part = Target { c: whole.c.part(rows.clone(), cols.clone()), beta, ..*whole };
-                }
-                // SAFETY: the factors and targets were just cut to match, with the kernel's width.
-                unsafe { (self.kernel.sweep)(a, b, targets) };
+                let target =
+                    Target { c: self.target.c.part(rows.clone(), here), beta, ..self.target };
+                // SAFETY: the factors and the target were just cut to match, with the kernel's width.
+                unsafe { (self.kernel.sweep)(a, panels, target) };
             }
         }
         Ok(())
     }
 
     fn pack_a(&self, to: *mut T, rows: Range<usize>, terms: Range<usize>) -> Mat<'_, T> {
-        assert!(rows.len() <= TASK_ROWS && terms.len() <= DEPTH);
+        assert!(rows.len() <= TASK_ROWS && terms.len() <= most_terms::<T>());
         // SAFETY: `room` holds that many rows.
-        let packed = unsafe { Mat::new(to, [rows.len(), terms.len()], [PACKED_ROW as isize, 1]) };
+        let packed =
+            unsafe { Mat::new(to, [rows.len(), terms.len()], [packed_row::<T>() as isize, 1]) };
         if self.a[0].0.across() == 1 {
-            pack_rows(to, [PACKED_ROW, DEPTH, 0], self.a, rows, terms);
+            pack_rows(to, [packed_row::<T>(), most_terms::<T>(), 0], self.a, rows, terms);
         } else {
             for band in spans(rows.len(), 64) {
                 let from = rows.start + band.start..rows.start + band.end;

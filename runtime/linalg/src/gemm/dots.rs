@@ -3,12 +3,9 @@
 
 use super::tile::Target;
 use crate::mat::{Mat, Owned, spans};
-use crate::simd::{Real, Simd, vectorised};
+use crate::simd::{ISA, Isa, Real, Simd, vectorised};
 use crate::vector::dot_with;
 use crate::{Result, parallel};
-
-/// The most terms of one running sum, which bounds its rounding error.
-const DEPTH: usize = 4096;
 
 /// Whether `multiply` suits these factors.
 pub fn suits<T: Real>(a: Mat<T>, b: Mat<T>) -> bool {
@@ -21,9 +18,11 @@ pub fn multiply<T: Real>(target: Target<T>, a: Mat<T>, b: Mat<T>) -> Result<()> 
     let copy = (b.down() != 1).then(|| Owned::copy_of(b.t())).transpose()?;
     let columns = copy.as_ref().map_or(b.t(), Owned::mat);
     let cost = 4 * a.cols() * (b.cols() + parallel::MOVE / 2);
+    // No running sum takes more terms than this, over all its lanes, which bounds its error.
+    let depth = if *ISA == Isa::Scalar { 512 } else { 4096 };
     parallel::ranges(a.rows().div_ceil(4), cost, &|groups| {
         let rows = 4 * groups.start..a.rows().min(4 * groups.end);
-        for terms in spans(a.cols(), DEPTH) {
+        for terms in spans(a.cols(), depth) {
             let beta = if terms.start == 0 { target.beta } else { T::one() };
             let target = Target { c: target.c.band(rows.clone()), beta, ..target };
             sweep(target, a.part(rows.clone(), terms.clone()), columns.strip(terms));

@@ -55,7 +55,7 @@ pub fn gemm_by<T: Real>(
             let kernel = Kernel::fused();
             let panels = Panels::in_place(b, kernel.width);
             // SAFETY: the shapes were checked above, and the panels have the kernel's width.
-            unsafe { (kernel.sweep)(a, panels, &[Target { c, alpha, beta }]) };
+            unsafe { (kernel.sweep)(a, panels, Target { c, alpha, beta }) };
             return Ok(());
         }
         if k > 8192 && m * n <= 128 * 128 {
@@ -86,7 +86,7 @@ pub fn gemm_by<T: Real>(
 }
 
 fn multiply<T: Real>(target: Target<T>, a: Mat<T>, b: Mat<T>, kernel: Kernel<T>) -> Result<()> {
-    Product { a: &[(a, T::one())], b: &[(b, T::one())], targets: &[target], kernel }.run()
+    Product { a: &[(a, T::one())], b: &[(b, T::one())], target, kernel }.run()
 }
 
 /// Long sums into a small result: adding halves gives threads work, and keeps the error low.

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use super::blocked::Product;
 use super::gemm;
 use super::tile::{Kernel, Target};
-use crate::mat::Mat;
+use crate::mat::{Mat, Owned};
 use crate::simd::{Real, vectorised};
 use crate::{Result, parallel};
 
@@ -85,28 +85,39 @@ pub fn multiply<T: Real>(Target { c, alpha, beta }: Target<T>, a: Mat<T>, b: Mat
     let ((a_even, a_odd), (b_even, b_odd)) = (a_top.split_cols(k), b_left.split_rows(k));
     let ([c_even, c_right, ..], one) = (c.quarters(m, n), T::one());
     let sums = [vec![(a_even, one)], vec![(b_even, one)], vec![(c_even, alpha)]];
-    descend(sums, levels, beta, &mut Vec::new())?;
+    let room = Owned::new(m >> levels, n >> levels)?;
+    descend(sums, levels, beta, room.mat(), &mut Vec::new())?;
     gemm(c_even, alpha, a_odd, b_odd, one)?;
     gemm(c_right, alpha, a_top, b_right, beta)?;
     gemm(c.corner(m, 0), alpha, a_bottom, b, beta)
 }
 
-/// `written` lists the blocks of the result that have had `beta` applied.
+/// `room` holds one product. `written` lists the blocks of the result that have had `beta` applied.
 fn descend<T: Real>(
     sums: [Vec<(Mat<T>, T)>; 3],
     levels: usize,
     beta: T,
+    room: Mat<T>,
     written: &mut Vec<*mut T>,
 ) -> Result<()> {
     if levels == 0 {
         let [a, b, c] = &sums;
-        let target = |&(c, alpha): &_| {
-            let first = !written.contains(&Mat::at(c, 0, 0));
-            Target { c, alpha, beta: if first { beta } else { T::one() } }
-        };
-        let targets: Vec<_> = c.iter().map(target).collect();
+        let target = Target { c: room, alpha: T::one(), beta: T::zero() };
+        Product { a, b, target, kernel: Kernel::fused() }.run()?;
+        let betas: Vec<_> = c
+            .iter()
+            .map(|(c, _)| if written.contains(&c.at(0, 0)) { T::one() } else { beta })
+            .collect();
         written.extend(c.iter().map(|(c, _)| c.at(0, 0)));
-        return Product { a, b, targets: &targets, kernel: Kernel::fused() }.run();
+        parallel::ranges(room.rows(), room.cols() * parallel::MOVE, &|rows| {
+            for row in rows {
+                for (&(c, alpha), &beta) in c.iter().zip(&betas) {
+                    c.band(row..row + 1).scale(beta);
+                    crate::vector::axpy(c.row_mut(row), alpha, room.row(row));
+                }
+            }
+        });
+        return Ok(());
     }
     for product in PRODUCTS {
         let parts = [0, 1, 2].map(|side| {
@@ -118,7 +129,7 @@ fn descend<T: Real>(
             });
             each.collect()
         });
-        descend(parts, levels - 1, beta, written)?;
+        descend(parts, levels - 1, beta, room, written)?;
     }
     Ok(())
 }

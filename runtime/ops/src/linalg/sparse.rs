@@ -14,6 +14,7 @@ pub(crate) const OPERATIONS: &[Operation] = &[
     Operation::new("csr_matmul", 4..=4, &[], |queue, arrays, _| times_dense(queue, arrays, None)),
     Operation::new("csr_matmul_csr", 6..=6, &["columns"], times_sparse),
     Operation::new("csr_to_dense", 3..=3, &["columns"], to_dense),
+    Operation::new("csr_transpose", 3..=3, &["columns"], transpose),
 ];
 
 fn length(options: &Options, name: &str) -> Result<usize> {
@@ -75,6 +76,25 @@ fn times_sparse(queue: &Queue, arrays: &[Array], options: &Options) -> Result<Ve
         let (columns, starts) = unsafe { (to[1].slice_mut(), from[6].slice()) };
         host::product(tensor(&to[0]), columns, starts, csr(from, inner), csr(&from[3..], width))
     })?;
+    Ok(vec![data, indices, starts])
+}
+
+fn transpose(queue: &Queue, arrays: &[Array], options: &Options) -> Result<Vec<Array>> {
+    let (width, dtype) = (length(options, "columns")?, real_type(&[&arrays[0]])?);
+    let (parts, _) = parts(queue, arrays, dtype)?;
+    let (data, indices) =
+        (queue.empty(dtype, &arrays[0].shape)?, queue.empty(DType::I32, &arrays[0].shape)?);
+    let starts = queue.empty(DType::I32, &[width + 1])?;
+    queue.perform(
+        &parts.each_ref(),
+        &[&data.expand(0)?, &indices, &starts],
+        (Awaited, 0),
+        move |from, to| {
+            // SAFETY: the results are new.
+            let (columns, starts) = unsafe { (to[1].slice_mut(), to[2].slice_mut()) };
+            host::transpose(tensor(&to[0]), columns, starts, csr(from, width))
+        },
+    )?;
     Ok(vec![data, indices, starts])
 }
 

@@ -19,6 +19,7 @@ macro_rules! programs {
 
 programs! {
     arrays "-std=c++14",
+    blas "-std=c++14 -O0 -lcublas",
     errors "-lineinfo",
     fourier "-std=c++11 -lcufft",
     graphs "--default-stream per-thread",
