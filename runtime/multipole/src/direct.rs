@@ -2,64 +2,40 @@
 
 use vgpu_signal::vectorised;
 
-use crate::lanes::{Lanes, WIDTH};
+use crate::lanes::WIDTH;
 use crate::tree::Body;
 use crate::{Field, Point};
 
-/// The groups of sources that stay in the first-level cache.
-const CACHED: usize = 64;
-
-/// Some sources' x, y, z and charge.
-type Group = [Lanes; 4];
+/// The targets that meet each source together.
+const TARGETS: usize = 128;
 
 /// Adds the field of `sources`, each a position and a charge, at `targets`.
-pub fn add(sources: impl Iterator<Item = (Point, f64)>, targets: &[Body], field: &mut [Field]) {
-    let mut groups: Vec<Group> = Vec::with_capacity(CACHED);
-    let mut flush = |groups: &mut Vec<Group>| {
-        for (body, field) in targets.iter().zip(&mut *field) {
-            let sums = sum(body.at, groups);
-            (0..4).for_each(|part| field[part] += sums[part]);
+pub fn add(sources: impl Iterator<Item = (Point, f64)> + Clone, targets: &[Body], field: &mut [Field]) {
+    for (targets, field) in targets.chunks(TARGETS).zip(field.chunks_mut(TARGETS)) {
+        let at = [0, 1, 2].map(|axis| std::array::from_fn(|index| targets[index.min(targets.len() - 1)].at[axis]));
+        let (mut sums, count) = ([[0.0; TARGETS]; 4], targets.len().next_multiple_of(WIDTH / 2));
+        sources.clone().for_each(|(source, charge)| add_one(source, charge, &at, count, &mut sums));
+        for (index, field) in field.iter_mut().enumerate() {
+            (0..4).for_each(|part| field[part] += sums[part][index]);
         }
-        groups.clear();
-    };
-    sources.enumerate().for_each(|(count, ([x, y, z], charge))| {
-        if count % WIDTH == 0 {
-            if groups.len() == CACHED {
-                flush(&mut groups);
-            }
-            groups.push([x, y, z, 0.0].map(Lanes::all));
-        }
-        let last = groups.len() - 1;
-        for (to, value) in groups[last].iter_mut().zip([x, y, z, charge]) {
-            to.0[count % WIDTH] = value;
-        }
-    });
-    flush(&mut groups);
+    }
 }
 
-#[inline(never)]
-fn sum(at: Point, groups: &[Group]) -> Field {
+fn add_one(source: Point, charge: f64, at: &[[f64; TARGETS]; 3], count: usize, sums: &mut [[f64; TARGETS]; 4]) {
     vectorised(
         #[inline(always)]
-        || {
-            let mut sums = [Lanes::default(); 4];
-            for &[x, y, z, charge] in groups {
-                let (x, y, z) = (x - at[0], y - at[1], z - at[2]);
+        move || {
+            for index in 0..count.min(TARGETS) {
+                let (x, y, z) = (source[0] - at[0][index], source[1] - at[1][index], source[2] - at[2][index]);
                 let square = x * x + y * y + z * z;
-                let inverse = Lanes::all(1.0) / square.sqrt();
-                let inverse =
-                    Lanes::each(|lane| if square.0[lane] > 0.0 { inverse.0[lane] } else { 0.0 });
+                let inverse = if square > 0.0 { 1.0 / square.sqrt() } else { 0.0 };
                 let potential = charge * inverse;
                 let pull = potential * (inverse * inverse);
-                sums = [
-                    sums[0] + potential,
-                    sums[1] + pull * x,
-                    sums[2] + pull * y,
-                    sums[3] + pull * z,
-                ];
+                sums[0][index] += potential;
+                sums[1][index] += pull * x;
+                sums[2][index] += pull * y;
+                sums[3][index] += pull * z;
             }
-            sums
         },
-    )
-    .map(Lanes::sum)
+    );
 }

@@ -44,7 +44,7 @@ pub fn field(
     }
     // Bodies on a lattice need this many degrees. Scattered ones come out more accurate than asked.
     let order = (3.0 - 3.3 * tolerance.log10()).round() as usize;
-    let leaf = 8 + 4 * order;
+    let leaf = 8 + 5 * order;
     let target_tree = Tree::new(targets.unwrap_or(sources), leaf);
     let (bodies, count) = (&target_tree.bodies, sources.len());
     let mut sorted = vec![[0.0; 4]; bodies.len()];
