@@ -108,7 +108,8 @@ def size(shape: Shape) -> str:
 
 
 def span(seconds: float) -> str:
-    return f"{seconds * 1e6:.3g} µs" if seconds < 1e-3 else f"{seconds * 1e3:.3g} ms"
+    unit, name = (1e-6, "µs") if seconds < 9e-4 else (1e-3, "ms") if seconds < 0.9 else (1, "s")
+    return f"{seconds / unit:.3g} {name}"
 
 
 def compare(cases: list[tuple[str, Callable[[Any], list[float]]]]) -> None:
@@ -180,7 +181,7 @@ def system(kind: str, count: int) -> tuple[NDArray[Any], NDArray[Any], Callable[
 
 def multipole() -> None:
     if THREADS > 1:
-        # fmm3dpy's wheel is built without threads.
+        # fmm3dpy's wheel is built without threads, so both get one core, and CPU time is compared.
         core = str(min(os.sched_getaffinity(0)))
         again = [sys.executable, __file__, "--wisdom", os.devnull, "--only", "multipole"]
         subprocess.run(["taskset", "-c", core, *again], check=True)
@@ -189,22 +190,22 @@ def multipole() -> None:
     cases = [("cube", 1001, 1e-6), *[("cube", 100_000, eps) for eps in [1e-3, 1e-6, 1e-9]]]
     for kind, count, eps in [*cases, ("sphere", 100_000, 1e-6), ("Plummer", 50_000, 1e-6)]:
         positions, charges, judge = system(kind, count)
-        start = time.perf_counter()
+        start = time.process_time()
         peer = fmm3dpy.lfmm3d(eps=eps, sources=positions.T, charges=charges, pg=2)
-        theirs = time.perf_counter() - start
+        theirs = time.process_time() - start
         wanted = judge(4 * np.pi * peer.pot, 4 * np.pi * peer.grad.T)
         # The tolerance is tightened until the error is no more than the peer's.
-        arrays, tolerance = (vgpu.asarray(positions), vgpu.asarray(charges)), 10 * wanted
+        arrays, tolerance = (vgpu.asarray(positions), vgpu.asarray(charges)), 1000 * wanted
         while True:
-            start = time.perf_counter()
+            start = time.process_time()
             field = finished(
                 partial(vgpu.nbody.multipole, *arrays, tolerance=max(tolerance, 1e-14))
             )
-            ours, reached = time.perf_counter() - start, judge(*field)
+            ours, reached = time.process_time() - start, judge(*field)
             if reached <= wanted or tolerance < 1e-14:
                 break
-            tolerance /= 3
-        cells = [f"{theirs:.3g} s", f"{wanted:.1e}", f"{ours:.3g} s", f"{reached:.1e}"]
+            tolerance *= min(0.5, wanted / reached)
+        cells = [span(theirs), f"{wanted:.1e}", span(ours), f"{reached:.1e}"]
         row(f"{count:,}, {kind}", f"{eps:.0e}", *cells, f"{theirs / ours:.1f}")
 
 

@@ -69,7 +69,7 @@ def test_lines_of_every_kind_of_length(real, complex_):
 
 @pytest.mark.parametrize("real, complex_", list(zip(REAL, COMPLEX, strict=True)))
 def test_every_axis_of_odd_and_skinny_arrays(real, complex_):
-    shapes = [(n, 11) for n in range(1, 34)]
+    shapes = [shape for n in range(1, 27) for shape in [(n, 11), (11, n)]]
     shapes += [(3, 512, 70), (2048, 9), (131, 20), (20_000, 2), (2, 40_000), (40_000, 3), (5000, 6)]
     for shape in shapes:
         x, z = random(shape, real), random(shape, complex_)
@@ -311,11 +311,11 @@ def test_multipole_meets_its_tolerance(kind):
 
 
 def test_multipole_at_other_targets_in_single_precision():
-    sources, targets = bodies("cube").astype(np.float32), bodies("sphere", 500).astype(np.float32)
+    sources, targets = bodies("cube").astype(np.float32), bodies("sphere", 3000).astype(np.float32)
     charges = np.abs(random(len(sources), np.float32))
     field = vgpu.nbody.multipole(sources, charges, targets)
-    for ours, theirs in zip(field, summed(sources, charges, targets), strict=True):
-        assert ours.dtype == np.float32 and error(np.asarray(ours), theirs) <= 1e-6
+    for ours, theirs in zip(field, summed(sources, charges, targets[::20]), strict=True):
+        assert ours.dtype == np.float32 and error(np.asarray(ours)[::20], theirs) <= 1e-6
 
 
 def test_multipole_of_unusual_input():

@@ -1,10 +1,10 @@
 //! The array API's `fft` extension.
 
-use vgpu_signal::{Domain, Scratch, Transform};
+use vgpu_signal::{Domain, Transform};
 
-use super::{choice, cufft, in_precision};
+use super::{choice, cufft, dense, in_precision};
 use crate::error::ensure;
-use crate::{Array, Dims, Layout, Operation, Options, Queue, Result, View};
+use crate::{Array, Dims, Layout, Operation, Options, Queue, Result};
 
 macro_rules! rows {
     ($($name:literal $options:ident $domain:ident $inverse:literal,)*) => {
@@ -136,13 +136,6 @@ fn shift(
         }
     }
     Ok(vec![output])
-}
-
-/// A contiguous view of new working memory, which `keep` holds.
-fn dense(keep: &mut Option<Scratch<u8>>, layout: &Layout) -> View {
-    let bytes = keep.insert(Scratch::new(layout.span().len()));
-    // SAFETY: the memory fits the layout and starts on a cache line. Callers drop the view first.
-    unsafe { View::new(bytes.as_mut_ptr(), layout.clone()) }
 }
 
 impl Queue {

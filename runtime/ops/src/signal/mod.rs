@@ -8,8 +8,10 @@ pub(crate) mod multipole;
 
 use std::slice;
 
+use vgpu_signal::Scratch;
+
 use crate::error::ensure;
-use crate::{Options, Result, View};
+use crate::{Layout, Options, Result, View};
 
 /// Evaluates the expression with the host's routines for the precision of a type.
 macro_rules! in_precision {
@@ -51,6 +53,13 @@ impl View {
         // SAFETY: passed on to the caller.
         unsafe { slice::from_raw_parts_mut(first, len) }
     }
+}
+
+/// A contiguous view of new working memory, which `keep` holds.
+fn dense(keep: &mut Option<Scratch<u8>>, layout: &Layout) -> View {
+    let bytes = keep.insert(Scratch::new(layout.span().len()));
+    // SAFETY: the memory fits the layout and starts on a cache line. Callers drop the view first.
+    unsafe { View::new(bytes.as_mut_ptr(), layout.clone()) }
 }
 
 /// The place of a text option among its choices. The first is the default.

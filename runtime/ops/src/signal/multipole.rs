@@ -3,8 +3,9 @@
 use bytemuck::cast_slice;
 use vgpu_multipole::TOLERANCES;
 
+use super::dense;
 use crate::error::ensure;
-use crate::{Array, DType, Operation, Options, Queue, Result};
+use crate::{Array, DType, Layout, Operation, Options, Queue, Result, View};
 
 pub(crate) const OPERATIONS: &[Operation] =
     &[Operation::new("multipole", 2..=3, &["tolerance"], multipole)];
@@ -31,23 +32,27 @@ fn multipole(queue: &Queue, arrays: &[Array], options: &Options) -> Result<Vec<A
         "tolerance must be in {TOLERANCES:?}, not {tolerance:e}"
     );
 
-    let inputs = arrays
-        .iter()
-        .map(|array| queue.contiguous(array, DType::F64))
-        .collect::<Result<Vec<_>>>()?;
-    let field = queue.empty(DType::F64, &[targets.shape[0], 4])?;
-    let cost = (count + targets.shape[0]).saturating_mul(10_000);
-    queue.submit(&inputs.iter().collect::<Vec<_>>(), &[&field], cost, move |inputs, outputs| {
-        // SAFETY: the output is new, and the stream orders writes to the inputs.
+    // Conversions are part of the work, since the drop of a temporary array would wait for it.
+    let wide = |shape: &[usize]| Layout::contiguous(DType::F64, shape);
+    let layouts = arrays.iter().map(|array| wide(&array.shape)).collect::<Result<Vec<_>>>()?;
+    let (potential, gradient) = (queue.empty(dtype, &targets.shape[..1])?, queue.empty(dtype, &targets.shape)?);
+    let (field, cost) = (wide(&[potential.len(), 4])?, (count + potential.len()).saturating_mul(10_000));
+    let parts = [(0, field.pick([0])), (1, Layout { shape: targets.shape.clone(), ..field })];
+    queue.submit(&arrays.iter().collect::<Vec<_>>(), &[&potential, &gradient], cost, move |inputs, outputs| {
+        let mut kept = [None, None, None];
+        let copies: Vec<_> = kept.iter_mut().zip(&layouts).map(|(keep, layout)| dense(keep, layout)).collect();
+        // SAFETY: the copies and outputs are new, and the stream orders writes to the inputs. Each
+        // part lies within the field.
         unsafe {
-            let points = |index: usize| cast_slice(inputs[index].slice::<f64>());
+            copies.iter().zip(inputs).for_each(|(copy, input)| copy.assign(input));
+            let points = |index: usize| cast_slice(copies[index].slice::<f64>());
             let targets = (inputs.len() == 3).then(|| points(2));
-            let field = vgpu_multipole::field(points(0), inputs[1].slice(), targets, tolerance);
-            outputs[0].slice_mut().copy_from_slice(field.as_flattened());
+            let mut field = vgpu_multipole::field(points(0), copies[1].slice(), targets, tolerance);
+            for (output, (column, layout)) in outputs.iter().zip(&parts) {
+                let first = field.as_mut_ptr().cast::<f64>().wrapping_add(*column);
+                output.assign(&View::new(first.cast(), layout.clone()));
+            }
         }
     })?;
-    Ok(vec![
-        queue.copy(&field.select(1, 0)?, dtype)?,
-        queue.copy(&field.slice(1, 1, 3, 1)?, dtype)?,
-    ])
+    Ok(vec![potential, gradient])
 }

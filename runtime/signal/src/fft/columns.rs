@@ -31,7 +31,7 @@ pub struct Panel<'a, T: Real> {
 }
 
 #[inline(always)]
-pub fn prefetch<T>(address: *const T) {
+fn prefetch<T>(address: *const T) {
     // SAFETY: a prefetch may name any address.
     unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
 }
@@ -105,6 +105,8 @@ impl<T: Real> Stages<T> {
         let (whole, pitch) = (width / T::LANES, self.places.len() | 1);
         for (row, &place) in self.places.iter().enumerate() {
             let from = corner.wrapping_add(row * stride);
+            // Unless rows are aligned, the run ends in one more cache line.
+            prefetch(from.wrapping_add(ROWS_AHEAD * stride + width - 1));
             for tile in 0..whole {
                 prefetch(from.wrapping_add(ROWS_AHEAD * stride + tile * T::LANES));
                 // SAFETY: the caller's promise.

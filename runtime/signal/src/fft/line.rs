@@ -22,7 +22,6 @@ pub const GROUP: usize = 8;
 pub struct Line<T: Real> {
     len: usize,
     method: Method<T>,
-    /// For batches of short lines.
     rows: Option<Arc<Stages<T>>>,
 }
 
@@ -73,9 +72,16 @@ impl<T: Real> Line<T> {
         })
     }
 
+    /// The plan for `count` lines, if they are best transformed one on each lane.
+    pub fn batched(&self, count: usize) -> Option<&Stages<T>> {
+        self.rows.as_deref().filter(|_| count >= T::LANES)
+    }
+
     /// Transforms any number of whole lines.
     pub fn run(&self, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>]) {
-        if let Some(rows) = self.rows.as_ref().filter(|_| input.len() >= T::LANES * self.len) {
+        // rustfft has whole transforms of the least powers of two in registers.
+        let in_registers = self.len <= 64 && self.len.is_power_of_two();
+        if let Some(rows) = self.batched(input.len() / self.len).filter(|_| !in_registers) {
             return rows.rows(pass, input, output);
         }
         let lines = input.chunks_exact(self.len).zip(output.chunks_exact_mut(self.len));

@@ -71,7 +71,7 @@ impl<T: Real> Long<T> {
             let count = T::LANES.min(panel.columns.end - start);
             // SAFETY: the caller's promise.
             unsafe {
-                Rows { avx, first: to.at(start * rows), len: rows, count }.write(
+                Rows { avx, first: to.at(start * rows), len: rows, stride: rows, count }.write(
                     #[inline(always)]
                     |row| {
                         let twiddle =

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use num_complex::Complex;
 
 use super::{
@@ -11,10 +11,11 @@ use super::{
     cache::planned,
     line::{BATCHED, GROUP, Line},
     root,
+    stages::Stages,
 };
 use crate::grid::{Shared, spread};
 use crate::scratch::Scratch;
-use crate::simd::{Avx, Pack, Real};
+use crate::simd::{Avx, Pack, Real, Stored};
 
 /// The complex elements of short lines that are transformed in one call.
 const BATCH: usize = 1024;
@@ -37,17 +38,18 @@ impl<T: Real> RealLine<T> {
         })
     }
 
-    /// How many of `count` lines to transform in one call.
+    /// How many of `count` odd lines to transform in one call.
     fn batch(&self, count: usize) -> usize {
         let most = (BATCH / self.len).max(1).next_multiple_of(GROUP);
-        if self.len <= 2 * BATCHED.end() { count.clamp(1, most) } else { 1 }
+        if self.len <= *BATCHED.end() { count.clamp(1, most) } else { 1 }
     }
 
     /// Writes `len / 2 + 1` frequencies at the start of each of `output`'s rows of `width`.
     pub fn forward(&self, scale: T, input: &[T], output: &mut [Complex<T>], width: usize) {
-        let (len, half, lines) = (self.len, self.len / 2, self.batch(input.len() / self.len));
-        let batches = input.chunks(lines * len).zip(output.chunks_mut(lines * width));
+        let (len, half) = (self.len, self.len / 2);
         if len % 2 == 1 {
+            let lines = self.batch(input.len() / len);
+            let batches = input.chunks(lines * len).zip(output.chunks_mut(lines * width));
             let (mut time, mut frequency) = (Scratch::new(lines * len), Scratch::new(lines * len));
             for (input, output) in batches {
                 let (time, frequency) = (&mut time[..input.len()], &mut frequency[..input.len()]);
@@ -60,29 +62,70 @@ impl<T: Real> RealLine<T> {
             }
             return;
         }
-        let mut tangled = (lines > 1).then(|| Scratch::new(lines * half));
-        for (input, output) in batches {
-            let to = &mut tangled.as_deref_mut().unwrap_or(output)[..input.len() / 2];
-            self.line.run(Pass::forward(1.0), cast_slice(input), to);
-            for (line, to) in output.chunks_exact_mut(width).enumerate() {
-                let from = tangled.as_ref().map(|tangled| &tangled[line * half..][..half]);
-                let zeroth = from.unwrap_or(to)[0].scale(scale);
-                self.untangle(
-                    Pass { inverse: false, scale: scale * T::of(0.5) },
-                    from,
-                    &mut to[..half],
-                );
-                (to[0], to[half]) =
-                    ((zeroth.re + zeroth.im).into(), (zeroth.re - zeroth.im).into());
-            }
+        let pass = Pass { inverse: false, scale: scale * T::of(0.5) };
+        if let Some(stages) = self.line.batched(input.len() / len) {
+            return self.forward_rows(stages, pass, cast_slice(input), output, width);
+        }
+        for (input, output) in input.chunks_exact(len).zip(output.chunks_exact_mut(width)) {
+            self.line.run(Pass::forward(1.0), cast_slice(input), &mut output[..half]);
+            let Complex { re, im } = output[0].scale(scale);
+            self.untangle(pass, None, &mut output[..half]);
+            (output[0], output[half]) = ((re + im).into(), (re - im).into());
+        }
+    }
+
+    fn forward_rows(&self, stages: &Stages<T>, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>], width: usize) {
+        let (avx, half) = (stages.avx, self.len / 2);
+        let tile = &mut *Scratch::<Stored<T>>::new(half + 1);
+        for (input, output) in input.chunks(T::LANES * half).zip(output.chunks_mut(T::LANES * width)) {
+            stages.load(input, &stages.places, false, tile);
+            stages.run(&mut tile[..half]);
+            tile[half] = tile[0];
+            avx.run(
+                #[inline(always)]
+                || {
+                    for (k, &twiddle) in self.twiddles.iter().enumerate() {
+                        let (low, high) = (Pack::new(avx, tile[k]), Pack::new(avx, tile[half - k]));
+                        let (low, high) = mix(low, high, Pack::splat(avx, twiddle));
+                        (tile[k], tile[half - k]) = (low.stored(), high.stored());
+                    }
+                },
+            );
+            stages.store(tile, pass, output, width);
+        }
+    }
+
+    fn inverse_rows(&self, stages: &Stages<T>, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>]) {
+        let (avx, half, places) = (stages.avx, self.len / 2, &stages.places[..]);
+        let (mut scratch, in_order) = (Scratch::<Stored<T>>::new(2 * half + 1), Vec::from_iter(0..=half as u32));
+        let (tile, spectrum) = scratch.split_at_mut(half);
+        for (input, output) in input.chunks(T::LANES * (half + 1)).zip(output.chunks_mut(T::LANES * half)) {
+            stages.load(input, &in_order, false, spectrum);
+            [spectrum[0][1], spectrum[half][1]] = Zeroable::zeroed();
+            avx.run(
+                #[inline(always)]
+                || {
+                    for (k, twiddle) in self.twiddles.iter().enumerate() {
+                        let (low, high) = (Pack::new(avx, spectrum[k]), Pack::new(avx, spectrum[half - k]));
+                        let (low, high) = mix(low, high, Pack::splat(avx, twiddle.conj()));
+                        tile[places[k] as usize] = low.swapped_if(true).stored();
+                        if k > 0 {
+                            tile[places[half - k] as usize] = high.swapped_if(true).stored();
+                        }
+                    }
+                },
+            );
+            stages.run(tile);
+            stages.store(tile, pass, output, half);
         }
     }
 
     /// Reads lines of `len / 2 + 1` frequencies. Imaginary parts that must be zero are ignored.
     pub fn inverse(&self, scale: T, input: &[Complex<T>], output: &mut [T]) {
-        let (len, half, lines) = (self.len, self.len / 2, self.batch(output.len() / self.len));
-        let batches = input.chunks(lines * (half + 1)).zip(output.chunks_mut(lines * len));
+        let (len, half) = (self.len, self.len / 2);
         if len % 2 == 1 {
+            let lines = self.batch(output.len() / len);
+            let batches = input.chunks(lines * (half + 1)).zip(output.chunks_mut(lines * len));
             let (mut time, mut frequency) = (Scratch::new(lines * len), Scratch::new(lines * len));
             for (input, output) in batches {
                 let (time, frequency) = (&mut time[..output.len()], &mut frequency[..output.len()]);
@@ -97,15 +140,16 @@ impl<T: Real> RealLine<T> {
             }
             return;
         }
-        let mut tangled = Scratch::new(lines * half);
-        for (input, output) in batches {
-            let tangled = &mut tangled[..output.len() / 2];
-            for (from, to) in input.chunks_exact(half + 1).zip(tangled.chunks_exact_mut(half)) {
-                self.untangle(Pass { inverse: true, scale }, Some(&from[..half]), to);
-                to[0] = Complex::new(from[0].re + from[half].re, from[0].re - from[half].re)
-                    .scale(scale);
-            }
-            self.line.run(Pass { inverse: true, scale: T::one() }, tangled, cast_slice_mut(output));
+        let pass = Pass { inverse: true, scale };
+        if let Some(stages) = self.line.batched(output.len() / len) {
+            return self.inverse_rows(stages, pass, input, cast_slice_mut(output));
+        }
+        let mut tangled = Scratch::new(half);
+        for (input, output) in input.chunks_exact(half + 1).zip(output.chunks_exact_mut(len)) {
+            self.untangle(pass, Some(&input[..half]), &mut tangled);
+            let (first, last) = (input[0].re, input[half].re);
+            tangled[0] = Complex::new(first + last, first - last).scale(scale);
+            self.line.run(Pass { inverse: true, scale: T::one() }, &tangled, cast_slice_mut(output));
         }
     }
 
@@ -126,17 +170,12 @@ impl<T: Real> RealLine<T> {
                             // SAFETY: the low packs tile part of the first half, and the high
                             // packs mirror them in the second.
                             unsafe {
-                                let a = Pack::read(avx, from.at(low));
-                                let b = Pack::read(avx, from.at(high)).reversed().conj();
-                                let twiddle = Pack::read(avx, twiddles.as_ptr().add(low));
-                                let odd =
-                                    (a - b) * if pass.inverse { twiddle.conj() } else { twiddle };
-                                (a + b + odd).scaled(pass.scale).write(to.at(low));
-                                (a + b - odd)
-                                    .scaled(pass.scale)
-                                    .conj()
-                                    .reversed()
-                                    .write(to.at(high));
+                                let (a, b) = (Pack::read(avx, from.at(low)), Pack::read(avx, from.at(high)));
+let twiddle = Pack::read(avx, twiddles.as_ptr().add(low));
+let twiddle = if pass.inverse { twiddle.conj() } else { twiddle };
+let (a, b) = mix(a, b.reversed(), twiddle);
+a.scaled(pass.scale).write(to.at(low));
+b.scaled(pass.scale).reversed().write(to.at(high));
                             }
                         }
                     },
@@ -153,6 +192,13 @@ impl<T: Real> RealLine<T> {
             }
         }
     }
+}
+
+/// Untangles frequencies `k` and `len / 2 - k`, or with the conjugate twiddle tangles them.
+#[inline(always)]
+fn mix<T: Real>(low: Pack<T>, high: Pack<T>, twiddle: Pack<T>) -> (Pack<T>, Pack<T>) {
+    let (even, odd) = (low + high.conj(), (low - high.conj()) * twiddle);
+    (even + odd, (even - odd).conj())
 }
 
 /// Fills in a real line's negative frequencies from its positive ones.

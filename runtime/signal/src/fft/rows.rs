@@ -7,22 +7,29 @@ use super::{Pass, stages::Stages};
 use crate::scratch::Scratch;
 use crate::simd::{Avx, Pack, Real, Stored};
 
-/// From one to `T::LANES` consecutive rows of at least four elements.
+/// From one to `T::LANES` rows of at least four elements.
 #[derive(Clone, Copy)]
 pub struct Rows<T> {
     pub avx: Avx,
     pub first: *mut Complex<T>,
     pub len: usize,
+    pub stride: usize,
     pub count: usize,
 }
 
 impl<T: Real> Rows<T> {
+    /// The first `len` elements of each `stride` of the `size` that lie at `first`.
+    fn new(avx: Avx, first: *mut Complex<T>, size: usize, len: usize, stride: usize) -> Self {
+        assert!((4..=stride).contains(&len) && (1..=T::LANES).contains(&(size / stride)));
+        Self { avx, first, len, stride, count: size / stride }
+    }
+
     /// One of the eight vectors in a block of four columns. Spare lanes fall on the last row.
     #[inline(always)]
     fn vector(&self, index: usize, column: usize) -> *mut T::Vector {
         let element = index * T::LANES / 2;
         let row = (element / 4).min(self.count - 1);
-        self.first.wrapping_add(row * self.len + column + element % 4).cast()
+        self.first.wrapping_add(row * self.stride + column + element % 4).cast()
     }
 
     /// The first column of each block. The last block may overlap the one before it.
@@ -77,37 +84,42 @@ impl<T: Real> Rows<T> {
 
 impl<T: Real> Stages<T> {
     pub fn rows(&self, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>]) {
-        let (avx, places, len) = (self.avx, &self.places[..], self.places.len());
-        assert!(len >= 4 && input.len() == output.len() && input.len().is_multiple_of(len));
-        let mut scratch = Scratch::<Stored<T>>::new(len);
-        let tile = &mut scratch[..len];
+        let len = self.places.len();
+        let mut tile = Scratch::<Stored<T>>::new(len);
         for (input, output) in input.chunks(T::LANES * len).zip(output.chunks_mut(T::LANES * len)) {
-            let from =
-                Rows { avx, first: input.as_ptr().cast_mut(), len, count: input.len() / len };
-            let to = Rows { first: output.as_mut_ptr(), ..from };
-            avx.run(
-                #[inline(always)]
-                // SAFETY: the rows are those of `input`.
-                || unsafe {
-                    from.read(
-                        #[inline(always)]
-                        |at, pack| {
-                            tile[places[at] as usize] = pack.swapped_if(pass.inverse).stored()
-                        },
-                    );
-                },
-            );
-            self.run(tile);
-            avx.run(
-                #[inline(always)]
-                // SAFETY: the rows are those of `output`.
-                || unsafe {
-                    to.write(
-                        #[inline(always)]
-                        |at| Pack::new(avx, tile[at]).swapped_if(pass.inverse).scaled(pass.scale),
-                    );
-                },
-            );
+            self.load(input, &self.places, pass.inverse, &mut tile);
+            self.run(&mut tile);
+            self.store(&tile, pass, output, len);
         }
+    }
+
+    /// Copies each column of a few rows to its place in a tile.
+    pub fn load(&self, rows: &[Complex<T>], places: &[u32], swap: bool, tile: &mut [Stored<T>]) {
+        let from = Rows::new(self.avx, rows.as_ptr().cast_mut(), rows.len(), places.len(), places.len());
+        self.avx.run(
+            #[inline(always)]
+            // SAFETY: the rows are the slice's.
+            move || unsafe {
+                from.read(
+                    #[inline(always)]
+                    |at, pack| tile[places[at] as usize] = pack.swapped_if(swap).stored(),
+                );
+            },
+        );
+    }
+
+    /// Copies a tile to the start of a few rows.
+    pub fn store(&self, tile: &[Stored<T>], pass: Pass<T>, rows: &mut [Complex<T>], stride: usize) {
+        let to = Rows::new(self.avx, rows.as_mut_ptr(), rows.len(), tile.len(), stride);
+        self.avx.run(
+            #[inline(always)]
+            // SAFETY: the rows are the slice's.
+            move || unsafe {
+                to.write(
+                    #[inline(always)]
+                    |at| Pack::new(to.avx, tile[at]).swapped_if(pass.inverse).scaled(pass.scale),
+                );
+            },
+        );
     }
 }
