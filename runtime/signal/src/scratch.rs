@@ -25,7 +25,13 @@ fn take(size: usize) -> Vec<u8> {
     let found = idle.iter().rposition(|bytes| (size..=2 * size).contains(&bytes.len()));
     let found = found.map(|index| idle.remove(index));
     drop(idle);
-    found.unwrap_or_else(|| vec![0; size])
+    found.unwrap_or_else(|| {
+        // `vec!` would end the process, and a panic reaches the caller as an error.
+        let mut bytes = Vec::new();
+        assert!(bytes.try_reserve_exact(size).is_ok(), "cannot allocate {size} bytes to work in");
+        bytes.resize(size, 0);
+        bytes
+    })
 }
 
 fn give_back(bytes: Vec<u8>) {
