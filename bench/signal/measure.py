@@ -83,7 +83,7 @@ def race(ours: Call, *peers: Call) -> list[float]:
     """Each one's best time over three turns."""
     exact = peers[0]()
     assert error(np.asarray(ours()), exact) < 100 * np.finfo(exact.dtype).eps
-    calls = [partial(finished, ours), *peers]
+    calls: list[Call] = [partial(finished, ours), *peers]
     best = [once(call) for call in calls]
     for _ in range(3):
         for index, call in enumerate(calls):

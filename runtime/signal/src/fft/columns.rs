@@ -116,12 +116,10 @@ impl<T: Real> Stages<T> {
             if !width.is_multiple_of(T::LANES) {
                 let mut rest = [Stored::<T>::zeroed()];
                 for (column, lane) in (whole * T::LANES..).zip(cast_slice_mut(&mut rest)) {
-                    // SAFETY: the caller's promise.
-                    *lane = if column < width {
-                        unsafe { *from.add(column) }
-                    } else {
-                        Complex::zeroed()
-                    };
+                    if column < width {
+                        // SAFETY: the caller's promise.
+                        *lane = unsafe { *from.add(column) };
+                    }
                 }
                 let pack = Pack::<T>::new(self.avx, T::unzip(self.avx, rest[0]));
                 tiles[whole * pitch + place as usize] = pack.swapped_if(swap).stored();

@@ -74,10 +74,19 @@ impl<T: Real> RealLine<T> {
         }
     }
 
-    fn forward_rows(&self, stages: &Stages<T>, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>], width: usize) {
+    fn forward_rows(
+        &self,
+        stages: &Stages<T>,
+        pass: Pass<T>,
+        input: &[Complex<T>],
+        output: &mut [Complex<T>],
+        width: usize,
+    ) {
         let (avx, half) = (stages.avx, self.len / 2);
         let tile = &mut *Scratch::<Stored<T>>::new(half + 1);
-        for (input, output) in input.chunks(T::LANES * half).zip(output.chunks_mut(T::LANES * width)) {
+        for (input, output) in
+            input.chunks(T::LANES * half).zip(output.chunks_mut(T::LANES * width))
+        {
             stages.load(input, &stages.places, false, tile);
             stages.run(&mut tile[..half]);
             tile[half] = tile[0];
@@ -95,18 +104,28 @@ impl<T: Real> RealLine<T> {
         }
     }
 
-    fn inverse_rows(&self, stages: &Stages<T>, pass: Pass<T>, input: &[Complex<T>], output: &mut [Complex<T>]) {
+    fn inverse_rows(
+        &self,
+        stages: &Stages<T>,
+        pass: Pass<T>,
+        input: &[Complex<T>],
+        output: &mut [Complex<T>],
+    ) {
         let (avx, half, places) = (stages.avx, self.len / 2, &stages.places[..]);
-        let (mut scratch, in_order) = (Scratch::<Stored<T>>::new(2 * half + 1), Vec::from_iter(0..=half as u32));
+        let (mut scratch, in_order) =
+            (Scratch::<Stored<T>>::new(2 * half + 1), Vec::from_iter(0..=half as u32));
         let (tile, spectrum) = scratch.split_at_mut(half);
-        for (input, output) in input.chunks(T::LANES * (half + 1)).zip(output.chunks_mut(T::LANES * half)) {
+        for (input, output) in
+            input.chunks(T::LANES * (half + 1)).zip(output.chunks_mut(T::LANES * half))
+        {
             stages.load(input, &in_order, false, spectrum);
             [spectrum[0][1], spectrum[half][1]] = Zeroable::zeroed();
             avx.run(
                 #[inline(always)]
                 || {
                     for (k, twiddle) in self.twiddles.iter().enumerate() {
-                        let (low, high) = (Pack::new(avx, spectrum[k]), Pack::new(avx, spectrum[half - k]));
+                        let (low, high) =
+                            (Pack::new(avx, spectrum[k]), Pack::new(avx, spectrum[half - k]));
                         let (low, high) = mix(low, high, Pack::splat(avx, twiddle.conj()));
                         tile[places[k] as usize] = low.swapped_if(true).stored();
                         if k > 0 {
@@ -149,7 +168,11 @@ impl<T: Real> RealLine<T> {
             self.untangle(pass, Some(&input[..half]), &mut tangled);
             let (first, last) = (input[0].re, input[half].re);
             tangled[0] = Complex::new(first + last, first - last).scale(scale);
-            self.line.run(Pass { inverse: true, scale: T::one() }, &tangled, cast_slice_mut(output));
+            self.line.run(
+                Pass { inverse: true, scale: T::one() },
+                &tangled,
+                cast_slice_mut(output),
+            );
         }
     }
 
@@ -170,12 +193,13 @@ impl<T: Real> RealLine<T> {
                             // SAFETY: the low packs tile part of the first half, and the high
                             // packs mirror them in the second.
                             unsafe {
-                                let (a, b) = (Pack::read(avx, from.at(low)), Pack::read(avx, from.at(high)));
-let twiddle = Pack::read(avx, twiddles.as_ptr().add(low));
-let twiddle = if pass.inverse { twiddle.conj() } else { twiddle };
-let (a, b) = mix(a, b.reversed(), twiddle);
-a.scaled(pass.scale).write(to.at(low));
-b.scaled(pass.scale).reversed().write(to.at(high));
+                                let (a, b) =
+                                    (Pack::read(avx, from.at(low)), Pack::read(avx, from.at(high)));
+                                let twiddle = Pack::read(avx, twiddles.as_ptr().add(low));
+                                let twiddle = if pass.inverse { twiddle.conj() } else { twiddle };
+                                let (a, b) = mix(a, b.reversed(), twiddle);
+                                a.scaled(pass.scale).write(to.at(low));
+                                b.scaled(pass.scale).reversed().write(to.at(high));
                             }
                         }
                     },

@@ -95,7 +95,8 @@ impl<T: Real> Stages<T> {
 
     /// Copies each column of a few rows to its place in a tile.
     pub fn load(&self, rows: &[Complex<T>], places: &[u32], swap: bool, tile: &mut [Stored<T>]) {
-        let from = Rows::new(self.avx, rows.as_ptr().cast_mut(), rows.len(), places.len(), places.len());
+        let from =
+            Rows::new(self.avx, rows.as_ptr().cast_mut(), rows.len(), places.len(), places.len());
         self.avx.run(
             #[inline(always)]
             // SAFETY: the rows are the slice's.
