@@ -119,7 +119,11 @@ def crowd(model: Object, total: int) -> None:
     where = namespace()
     kubectl("create", "quota", "one", "-n", where, "--hard=requests.vgpu.spacewink.io/gpu=1")
     count = total - int(sample("jobs{"))
-    create(where, model, range(count))
+    # As large as the example, and far cheaper for the API server to validate.
+    container = {"args": [EXAMPLE.read_text()]}
+    model = {**model, "spec": {"container": container, "nodeSelector": NOWHERE}}
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda first: create(where, model, range(first, count, 4)), range(4)))
     until(lambda: sample('jobs{state="Queued"}') >= count - 1)
     weigh("as they came")
 

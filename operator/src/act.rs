@@ -1,5 +1,7 @@
 //! Carries out a step, and leaves a line in the log for each.
 
+use std::time::{Duration, Instant};
+
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
@@ -20,9 +22,14 @@ use crate::facts::{
     Cause, JOB_FINALIZER, JobFacts, SHRUNK_ANNOTATION, SUSPEND_ANNOTATION, StoredJob,
 };
 use crate::plan::{Case, Refusal, Rescue, Step, Update, isolation};
+use crate::watched::lock;
 
 /// The operator's name as a field manager and as the source of Events.
 const MANAGER: &str = "vgpu-operator";
+
+/// A status costs the API server several times what a Job does, as it checks the whole spec again.
+/// So in a burst, routine ones wait until no Job has been made for this long.
+const LULL: Duration = Duration::from_secs(1);
 
 impl Context {
     pub async fn act(&self, case: &Case<'_>, step: Step) -> kube::Result<Action> {
@@ -64,6 +71,9 @@ impl Context {
                 self.settle(job, deleted, "withdraw", "suspended, and in Kueue's queue")?;
             }
             Step::Rescue { how, name, uid } => self.rescue(job, how, &name, uid).await?,
+            Step::Report(update) if case.is_routine(&update) && self.is_admitting() => {
+                return Ok(Action::requeue(LULL));
+            }
             Step::Report(update) => self.report(job, *update).await?,
             Step::Delete => {
                 let unchanged =
@@ -74,6 +84,10 @@ impl Context {
             }
         }
         Ok(Action::await_change())
+    }
+
+    fn is_admitting(&self) -> bool {
+        lock(&self.last_created).is_some_and(|at| at.elapsed() < LULL)
     }
 
     async fn create(&self, case: &Case<'_>, step: Step) -> kube::Result<Action> {
@@ -129,6 +143,7 @@ impl Context {
         };
         Ok(match created.await {
             Ok(_) => {
+                *lock(&self.last_created) = Some(Instant::now());
                 self.audit(job, action, why);
                 None
             }

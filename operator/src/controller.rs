@@ -37,6 +37,8 @@ pub struct Context {
     pub cache: Cache,
     pub admissions: Admissions,
     pub metrics: Arc<Metrics>,
+    /// When a Job was last made.
+    pub last_created: Mutex<Option<Instant>>,
     policies: Catalog,
     listed: OnceCell<()>,
     /// How long each job whose last step went wrong waited after it.
@@ -56,6 +58,7 @@ pub async fn run(client: Client, settings: Settings, metrics: Arc<Metrics>) {
         metrics,
         cache: Cache::default(),
         admissions: Admissions::default(),
+        last_created: Mutex::default(),
         listed: OnceCell::new(),
         delays: Mutex::default(),
     });

@@ -11,6 +11,8 @@ use crate::facts::{Cause, SUCCEEDED, StoredJob};
 /// The API server's limit on an Event's note, in bytes.
 const MESSAGE_LIMIT: usize = 1024;
 
+const NEW_FOR: SignedDuration = SignedDuration::from_secs(30);
+
 #[derive(Debug, PartialEq)]
 pub struct Update {
     pub status: VGPUJobStatus,
@@ -72,6 +74,15 @@ impl Case<'_> {
             ..VGPUJobStatus::default()
         };
         Some(Update { restarts: history.news, ..update(self.job, state, details, self.now)? })
+    }
+
+    /// Whether this only tells of a new job's first moments, and will soon be out of date.
+    pub fn is_routine(&self, update: &Update) -> bool {
+        let is_new = |created: Time| self.now.duration_since(created.0) < NEW_FOR;
+        update.status.phase == Phase::Pending
+            && update.restarts.is_empty()
+            && self.observed.job.is_some()
+            && self.job.metadata.creation_timestamp.clone().is_some_and(is_new)
     }
 
     /// In whole percents, so that a long job's status is written seldom.

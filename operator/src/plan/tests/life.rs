@@ -122,6 +122,20 @@ fn a_finished_job_is_deleted_after_its_ttl() {
 }
 
 #[test]
+fn only_a_new_jobs_wait_for_its_pod_is_routine() {
+    let mut job = container_job(json!({}));
+    job.metadata.creation_timestamp = Some(parse(json!(at(0))));
+    let is_routine = |observed: Observed, second| {
+        let Step::Report(update) = step(&job, &observed, second) else { panic!("no status") };
+        with_case(&job, &observed, second, |case| case.is_routine(&update))
+    };
+    assert!(is_routine(seen(batch(json!({})), []), 29));
+    assert!(!is_routine(seen(batch(json!({})), []), 30));
+    assert!(!is_routine(seen(batch(json!({})), [running()]), 2));
+    assert!(!is_routine(seen(batch(json!({})), [pod(exit(1, "Error", ""))]), 2));
+}
+
+#[test]
 fn a_pod_too_large_for_every_node_never_fits() {
     let unplaced = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
     let pod = PodFacts { node: None, ..pod(json!({"conditions": [unplaced]})) };
