@@ -142,7 +142,9 @@ def correlation(threads: int, small: bool) -> Trial:
         moving(0)
 
     size = f"{assets} assets, {windows:,} window" + "s" * (not small)
-    peers = {"NumPy": in_parts(parts, numpy), "Numbagg": in_parts(parts, moving)}
+    peers = {"NumPy": in_parts(parts, numpy)}
+    if not small:
+        peers["Numbagg"] = in_parts(parts, moving)
     inputs, count = {"prices": samples.wide(prices)}, windows * assets**2
     passes = 100 if small else 20
     return Trial(
