@@ -1,11 +1,12 @@
 //! HDF5 files. A dataset is named by its path from the root.
 
-use std::io::{self, Cursor, Read};
+use std::fs;
+use std::io::{self, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hdf5_pure::{
-    CompoundTypeBuilder, Dataset, Datatype, DatatypeByteOrder, File, FileBuilder, Group,
+    CompoundTypeBuilder, Dataset, Datatype, DatatypeByteOrder, File, FileBuilder, Group, Layout,
 };
 use vgpu_runtime::Scalar;
 
@@ -18,7 +19,22 @@ const SLAB: u64 = 8 << 20;
 const MAX_GROUPS: usize = 1000;
 
 pub(crate) fn open(path: &Path, request: &Request) -> Result<Data> {
-    let file = File::open_streaming(path).context("it is not an HDF5 file, or is damaged")?;
+    let file = File::open_streaming(path).map_err(explained);
+    let file = file.context("it is not an HDF5 file, or is damaged")?;
+    find(&file, request).map_err(|error| error.downcast().map_or_else(|other| other, explained))
+}
+
+/// The library's error, without the cause that it repeats.
+fn explained(error: hdf5_pure::Error) -> anyhow::Error {
+    match error.to_string() {
+        text if text.ends_with("layout version: 5") => anyhow!(
+            "it is compressed in the layout of HDF5 2.0: write it with h5py's default libver"
+        ),
+        text => anyhow!(text),
+    }
+}
+
+fn find(file: &File, request: &Request) -> Result<Data> {
     let named = match &request.select {
         Select::Column(name) => file.dataset(name).ok(),
         _ => None,
@@ -115,7 +131,7 @@ impl Read for Slabs<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         if self.slab.position() == self.slab.get_ref().len() as u64 && self.next < self.rows {
             let bytes = self.dataset.read_raw_rows(self.next, self.step);
-            self.slab = Cursor::new(bytes.map_err(|error| io::Error::other(error.to_string()))?);
+            self.slab = Cursor::new(bytes.map_err(|error| io::Error::other(explained(error)))?);
             self.next = self.next.saturating_add(self.step);
         }
         self.slab.read(into)
@@ -141,18 +157,27 @@ fn datatype(element: Element) -> Result<Datatype> {
     })
 }
 
+/// The library takes whole arrays. It is given zeros, whose pages take no memory until they are
+/// written to, and the elements then go straight to their places in the file.
 pub(crate) fn write(columns: &[Column], path: &Path) -> Result<()> {
     let mut builder = FileBuilder::new();
-    for column in columns {
-        let shape: Vec<_> = column.shape.iter().map(|&length| length as u64).collect();
-        let mut bytes = Vec::new();
-        column.copy_to(&mut bytes)?;
-        let dataset = builder.create_dataset(&column.name);
-        dataset.with_shape(&shape).with_raw_data(
-            datatype(column.element)?,
-            bytes,
-            shape.iter().product(),
-        );
+    for Column { name, element, shape, .. } in columns {
+        let zeros = vec![0; element.size_of(shape)?];
+        let shape: Vec<_> = shape.iter().map(|&length| length as u64).collect();
+        let dataset = builder.create_dataset(name).with_shape(&shape);
+        dataset.with_raw_data(datatype(*element)?, zeros, shape.iter().product());
     }
-    Ok(builder.finish_to(io::BufWriter::new(std::fs::File::create(path)?))?)
+    let mut out = BufWriter::new(fs::File::create(path)?);
+    builder.finish_to(&mut out)?;
+    out.flush()?;
+    let file = File::open_streaming(path)?;
+    for column in columns.iter().filter(|column| !column.shape.contains(&0)) {
+        let Layout::Contiguous { address: Some(address), .. } = file.dataset(&column.name)?.layout()?
+        else {
+            bail!("{} was not laid out in one piece", column.name);
+        };
+        out.seek(SeekFrom::Start(address))?;
+        column.copy_to(&mut out)?;
+    }
+    Ok(out.flush()?)
 }

@@ -5,9 +5,13 @@ mod checkpoints;
 mod commands;
 mod failures;
 mod files;
+mod formulas;
 mod inspection;
+mod operations;
 mod policies;
+mod shards;
 mod steps;
+mod tables;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -3,11 +3,13 @@
 mod layout;
 mod numbers;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 pub use numbers::Decimal;
 pub(crate) use numbers::Numbers;
@@ -19,6 +21,9 @@ use rows::Rows;
 
 /// How many rows may be searched for a number that shows which the decimal mark is.
 const DECIMAL_SAMPLE: usize = 10_000;
+
+/// What a spreadsheet has in the first cell of a row that sums up the others.
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
 
 /// What to assume where a file could be read in two ways.
 #[derive(Clone, Copy, Debug, Default)]
@@ -84,9 +89,12 @@ pub(crate) fn read(
     }
 
     let mut rows = Rows::open(path, delimiter, first_line)?;
-    let mut lines = Lines::default();
+    let skips_first = table.columns().all(|(at, _)| at > 0);
+    let (mut lines, mut total) = (Lines::default(), None);
     while let Some(row) = rows.next()? {
         lines.push(row.line());
+        let is_total = |cell: &str| TOTALS.iter().any(|word| word.eq_ignore_ascii_case(cell));
+        total = (skips_first && row.cell(0).is_ok_and(is_total)).then(|| row.line());
         let (cells, used) = (row.len(), row.used());
         let count = if cells < width { cells } else { used };
         ensure!(
@@ -97,6 +105,9 @@ pub(crate) fn read(
         );
         let pushed = table.push(|column, _| row.cell(column).map(Cell::Text));
         pushed.with_context(|| format!("line {}", row.line()))?;
+    }
+    if let Some(line) = total {
+        bail!("line {line}: the last row seems to sum up the others: delete it");
     }
     Ok(Contents { lines, ..table.finish()? })
 }
