@@ -96,6 +96,14 @@ pub struct Buffer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<[f64; 2]>,
 
+    /// A value that is not above the one in the row before is a bad row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub increasing: Option<bool>,
+
+    /// The cells are percentages, so 99.9% loads as 99.9.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub percent: Option<bool>,
+
     /// Dates and times load as counts of this unit since 1970, in UTC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "TimeUnit")]

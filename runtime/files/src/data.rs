@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use vgpu_runtime::{Number, Scalar};
 
 use crate::request::check_range;
-use crate::{Element, PIECE, Request, coordinates, guarded};
+use crate::{Element, PIECE, coordinates, guarded};
 
 /// Gives the stored bytes of an array, from their start, to a function that reads them.
 pub(crate) type Opener = Box<dyn Fn(&mut dyn FnMut(&mut dyn Read) -> Result<()>) -> Result<()>>;
@@ -63,12 +63,10 @@ impl Data {
         Ok(Self { shape, stored, open, wanted: stored.unit(), range: None })
     }
 
-    pub(crate) fn load_as(&mut self, request: &Request) -> Result<()> {
-        let (found, wanted) = (self.stored.unit(), request.element);
+    pub(crate) fn load_as(&mut self, wanted: Element, range: Option<[f64; 2]>) -> Result<()> {
+        let found = self.stored.unit();
         ensure!(wanted.complex || !found.complex, "it holds {found}, and the dtype is {wanted}");
-        self.wanted = wanted;
-        // A table's cells have been checked already, and one that is `missing` may lie outside.
-        self.range = request.range.filter(|_| request.missing.is_none());
+        (self.wanted, self.range) = (wanted, range);
         Ok(())
     }
 

@@ -172,7 +172,8 @@ pub(crate) fn write(columns: &[Column], path: &Path) -> Result<()> {
     out.flush()?;
     let file = File::open_streaming(path)?;
     for column in columns.iter().filter(|column| !column.shape.contains(&0)) {
-        let Layout::Contiguous { address: Some(address), .. } = file.dataset(&column.name)?.layout()?
+        let Layout::Contiguous { address: Some(address), .. } =
+            file.dataset(&column.name)?.layout()?
         else {
             bail!("{} was not laid out in one piece", column.name);
         };

@@ -52,7 +52,7 @@ pub struct ReadOptions {
     /// Without one, the file's first bytes tell.
     pub format: Option<Format>,
     pub csv: CsvOptions,
-    /// The most bytes that a table's arrays may come to.
+    /// The size of the device's memory.
     pub limit: u64,
 }
 
@@ -113,8 +113,11 @@ pub fn read(
     labels: &mut LabelSets,
 ) -> Result<Contents> {
     // Opening a pipe may never return, and a device may never end.
-    ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
+    let file = fs::metadata(path)?;
+    ensure!(file.is_file(), "it is not a plain file");
     let format = options.format.map_or_else(|| Format::of_file(path), Ok)?;
+    let (size, limit) = (file.len(), options.limit);
+    ensure!(format != Format::Raw || size <= limit, "it has {size} bytes, and the device {limit}");
     if !format.is_table() {
         requests.iter().try_for_each(|request| request.suits_an_array(format))?;
     }
@@ -133,7 +136,8 @@ pub fn read(
         }
     })?;
     for (data, request) in contents.arrays.iter_mut().zip(requests) {
-        data.load_as(request)?;
+        // A table's cells were checked as they were read, before any rounding.
+        data.load_as(request.element, request.range.filter(|_| !format.is_table()))?;
     }
     Ok(contents)
 }

@@ -15,6 +15,10 @@ pub struct Request {
     pub known: bool,
     /// No text may come twice.
     pub unique: bool,
+    /// Each value must be above the one before.
+    pub increasing: bool,
+    /// A number may end in `%`, which is dropped.
+    pub percent: bool,
     /// The value of an empty cell.
     pub missing: Option<Number>,
     /// The least and the greatest value allowed.
@@ -51,6 +55,7 @@ impl Request {
 
     pub(crate) fn suits_an_array(&self, format: Format) -> Result<()> {
         ensure!(self.select != Select::Lines || format == Format::Raw, RAW_LINES);
+        ensure!(!self.increasing, "`increasing` takes CSV or Arrow");
         if let Select::Column(name) = &self.select {
             let has_names = matches!(format, Format::Npz | Format::Hdf5);
             ensure!(has_names, "it holds one array, and so no column {name}");

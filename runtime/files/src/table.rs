@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail, ensure};
 use vgpu_runtime::Number;
 
-use crate::csv::Numbers;
+use crate::csv::{Numbers, bare_percent};
 use crate::data::Stored;
 use crate::raw::Scratch;
 use crate::request::{RAW_LINES, check_range, find, list, matches, quoted};
@@ -37,6 +37,10 @@ struct Sink<'a> {
     /// Each column's place, and how many values are in one of its cells.
     columns: Vec<(usize, usize)>,
     row_shape: Vec<usize>,
+    /// Whether it takes times from a column whose header says `date`.
+    has_dates: bool,
+    /// The value in the row before, where each must be greater.
+    last: Option<Number>,
     /// The codes so far, where each may come once.
     seen: HashSet<usize>,
     bytes: Scratch,
@@ -73,7 +77,16 @@ impl<'a> Table<'a> {
             row_size = row_size.saturating_add(request.element.size_of(&row_shape)? as u64);
             let columns =
                 places.iter().map(|&at| (at, header.shapes[at].iter().product())).collect();
+            let is_list = row_shape.is_empty();
+            ensure!(is_list || !request.increasing, "`increasing` takes one column");
+            let is_date = |&at: &usize| {
+                let name = header.names[at].to_lowercase();
+                name.starts_with("date") || name.ends_with("date")
+            };
+            let has_dates = request.time.is_some() && places.iter().any(is_date);
             sinks.push(Sink {
+                has_dates,
+                last: None,
                 request,
                 columns,
                 row_shape,
@@ -106,15 +119,21 @@ impl<'a> Table<'a> {
     /// Adds a row. `cell` is given a column, and the place of a value within that column's cell.
     pub fn push<'c>(&mut self, cell: impl Fn(usize, usize) -> Result<Cell<'c>>) -> Result<()> {
         self.check_room(1)?;
-        for Sink { request, columns, seen, bytes, .. } in &mut self.sinks {
+        for Sink { request, columns, has_dates, last, seen, bytes, .. } in &mut self.sinks {
             let set = request.labels.as_ref().filter(|_| !request.takes_labels_from_headers());
             let mut labels = set.and_then(|name| self.labels.get_mut(name));
             for &(column, values) in columns.iter() {
                 for at in 0..values {
                     cell(column, at)
+                        .and_then(|cell| if *has_dates { date(cell) } else { Ok(cell) })
                         .and_then(|cell| {
                             value(cell, request, labels.as_deref_mut(), seen, &mut self.numbers)
                         })
+                        .and_then(
+                            |number| {
+                                if request.increasing { rises(last, number) } else { Ok(number) }
+                            },
+                        )
                         .and_then(|number| request.element.push(number, &mut bytes.pending))
                         .with_context(|| format!("column {}", self.names[column]))?;
                 }
@@ -184,6 +203,26 @@ fn places(
     lined_up.map(|(at, name)| at.with_context(|| format!("it has no column {name}"))).collect()
 }
 
+/// A small number in a column of dates is a spreadsheet's count of days, or a date with no dashes.
+fn date(cell: Cell) -> Result<Cell> {
+    if let Cell::Text(text) = cell
+        && text.replace(',', ".").parse::<f64>().is_ok_and(|count| (1e4..1e8).contains(&count))
+    {
+        bail!("{text} may count days or seconds: write dates as 2024-03-01");
+    }
+    Ok(cell)
+}
+
+fn rises(last: &mut Option<Number>, number: Number) -> Result<Number> {
+    let is_above = match (last.replace(number), number) {
+        (None, _) => true,
+        (Some(Number::Int(last)), Number::Int(this)) => this > last,
+        (Some(last), _) => number.as_f64() > last.as_f64(),
+    };
+    ensure!(is_above, "it is not after the row before: sort the rows, oldest or least first");
+    Ok(number)
+}
+
 fn value(
     cell: Cell,
     request: &Request,
@@ -209,14 +248,16 @@ fn value(
         (Cell::Number(name), Some(labels)) => code(&name.to_string(), labels)?,
         (Cell::Number(number), None) => number,
         (Cell::Time(nanoseconds), _) => count(nanoseconds)?,
-        (Cell::Text(text), None) => match numbers.parse(text)? {
-            Some(number) => number,
-            None if NO_VALUE.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
-                return missing(&format!("{text} is no value"));
+        (Cell::Text(text), None) => {
+            match numbers.parse(if request.percent { bare_percent(text) } else { text })? {
+                Some(number) => number,
+                None if NO_VALUE.iter().any(|word| word.eq_ignore_ascii_case(text)) => {
+                    return missing(&format!("{text} is no value"));
+                }
+                None if request.time.is_some() => count(time::parse(text)?)?,
+                None => bail!("{} is not a number", quoted(text)),
             }
-            None if request.time.is_some() => count(time::parse(text)?)?,
-            None => bail!("{} is not a number", quoted(text)),
-        },
+        }
     };
     check_range(request.range, number)?;
     Ok(number)

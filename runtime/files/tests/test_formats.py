@@ -54,7 +54,9 @@ def succeed(program):
 
 def load(cases):
     """Loads each case's buffer, and compares it with the case's array."""
-    buffers = {f"b{at}": {"dtype": dtype_of(array), **spec} for at, (spec, array) in enumerate(cases)}
+    buffers = {
+        f"b{at}": {"dtype": dtype_of(array), **spec} for at, (spec, array) in enumerate(cases)
+    }
     columns = [{"buffer": name} for name in buffers]
     succeed({"buffers": buffers, "outputs": [{"file": "loaded.npz", "columns": columns}]})
     with np.load("loaded.npz") as loaded:
@@ -95,7 +97,7 @@ def test_numpy_files_load():
     load(cases)
 
 
-@pytest.mark.parametrize("version", ["earliest", "latest"])
+@pytest.mark.parametrize("version", ["earliest", ("v110", "v114")])
 def test_hdf5_files_load(version):
     layouts = {
         "chunked": {"chunks": (2, 7, 64)},
@@ -174,7 +176,12 @@ def test_arrow_files_load():
 
 def test_arrow_text_is_loaded_as_codes_and_written_back():
     names = ["b", "a", None, "B", "c"]
-    kinds = [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())]
+    kinds = [
+        pa.string(),
+        pa.large_string(),
+        pa.string_view(),
+        pa.dictionary(pa.int8(), pa.string()),
+    ]
     times = [datetime.datetime(2024, 3, day, tzinfo=datetime.UTC) for day in range(1, 6)]
     columns = {f"t{at}": pa.array(names, kind) for at, kind in enumerate(kinds)}
     feather.write_feather(pa.table({**columns, "when": times}), "in.arrow")
@@ -204,11 +211,9 @@ def test_the_libraries_read_what_is_written():
         {"file": "none.arrow", "columns": every[:10], "rows": 0},
         {"file": "cut.npy", "buffer": "c16", "rows": 2},
     ]
-    checksums = [
-        [line for line in succeed({"buffers": buffers, "outputs": outputs}).splitlines()[1:]]
-        for _ in range(2)
-    ]
-    assert checksums[0] == checksums[1]
+    program = {"buffers": buffers, "outputs": outputs}
+    # The same buffers give the same checksums.
+    assert succeed(program).splitlines()[1:] == succeed(program).splitlines()[1:]
     table = feather.read_table("all.arrow")
     with h5py.File("all.h5") as file, h5py.File("none.h5") as none, np.load("all.npz") as archive:
         for dtype in DTYPES:
@@ -244,6 +249,9 @@ def test_what_cannot_be_loaded_is_refused_with_its_cause():
     refuse("irtual", file="odd.h5", column="virtual")
     refuse("32001", file="odd.h5", column="blosc")
     refuse("it has no array other, only", file="odd.h5", column="other")
+    with h5py.File("new.h5", "w", libver="latest") as file:
+        file.create_dataset("a", data=[1.0], compression="gzip")
+    refuse("write it with h5py's default libver", file="new.h5")
     table = pa.table({"gaps": [1, None], "lists": [[1], [2, 3]]})
     feather.write_feather(table, "odd.arrow")
     refuse("row 1: column gaps: the cell is empty", file="odd.arrow", column="gaps")

@@ -12,6 +12,8 @@ use crate::manifest::Manifest;
 pub struct Source {
     text: String,
     file: String,
+    /// The compiler is not told of it, as the same source in another folder would miss its cache.
+    folder: String,
 }
 
 impl Source {
@@ -23,8 +25,13 @@ impl Source {
             Some(line) => (line, path.display().to_string()),
             None => (1, format!("{name}.cu")),
         };
+        let (folder, file) = file.split_at(file.rfind('/').map_or(0, |slash| slash + 1));
         let Generated { before, after } = around;
-        Self { text: format!("{before}#line {line}\n{source}{after}"), file }
+        Self {
+            text: format!("{before}#line {line}\n{source}{after}"),
+            file: file.into(),
+            folder: folder.into(),
+        }
     }
 
     pub fn load(&self, device: &Device) -> Result<Module, Failure> {
@@ -46,11 +53,16 @@ impl Source {
     fn explain(&self, diagnostics: &str) -> Failure {
         let is_error = |line: &&str| line.contains(": error: ") || line.contains(": fatal error: ");
         let start = diagnostics.lines().position(|line| is_error(&line)).unwrap_or(0);
-        let lines: Vec<_> = diagnostics.lines().skip(start).collect();
+        let (bare, file) = (format!("{}:", self.file), format!("{}{}", self.folder, self.file));
+        let in_folder = |line: &str| match line.starts_with(&bare) {
+            true => format!("{}{line}", self.folder),
+            false => line.to_owned(),
+        };
+        let lines: Vec<_> = diagnostics.lines().skip(start).map(in_folder).collect();
         let line = lines.iter().find_map(|text| {
-            text.strip_prefix(&self.file)?.strip_prefix(':')?.split(':').next()?.parse().ok()
+            text.strip_prefix(&file)?.strip_prefix(':')?.split(':').next()?.parse().ok()
         });
-        let place = line.map(|line| (self.file.clone(), line));
+        let place = line.map(|line| (file, line));
         Failure { reason: Reason::CompileError, message: lines.join("\n"), place, signal: None }
     }
 }

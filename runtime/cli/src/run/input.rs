@@ -291,6 +291,8 @@ fn request(spec: &program::Buffer, labels: &LabelSets) -> Result<Request> {
         labels: spec.labels.clone(),
         known: spec.known == Some(true),
         unique: spec.unique == Some(true),
+        increasing: spec.increasing == Some(true),
+        percent: spec.percent == Some(true),
         missing,
         range: spec.range,
         time: spec.time.map(unit),

@@ -10,6 +10,8 @@ buffers:
   total: {dtype: f64, shape: [1]}
   wave: {dtype: f32, values: [1, 2, 0, 0]}
   spectrum: {dtype: c64, shape: [4]}
+  gram: {dtype: f64, shape: [2, 2]}
+  roots: {dtype: f64, shape: [2]}
   whole: {dtype: i32, shape: [3]}";
 
 #[test]
@@ -22,13 +24,15 @@ steps:
     steps: [{{op: 'a = multiply(a, pass + 1)'}}]
   - op: t = subtract(100, a.T)
   - op: row = sum(a, axis=[0], keepdims=true)
-  - op: total = max(row)
+  - op: gram = matmul(a, a.T)
+  - op: roots, _ = eigh(gram)
+  - op: total = einsum('i->', roots)
   - op: spectrum = fft(wave)
 outputs: [{{buffer: t, file: t.npy}}, {{buffer: spectrum, file: spectrum.bin}}]
-checks: [{{expect: total == 54}}]"
+checks: [{{expect: max(row) == 54}}, {{expect: abs(total - 36 * 91) < 1e-9}}]"
     );
     let folder = Folder::new();
-    for words in ["7 launches", "0 launches"] {
+    for words in ["9 launches", "0 launches"] {
         assert!(folder.run(&program, &["--checkpoint-every=1h"]).ok().contains(words));
         assert_eq!(folder.npy::<f32>("t.npy").1, [94.0, 76.0, 88.0, 70.0, 82.0, 64.0]);
         let bytes = std::fs::read(folder.path("out/test/spectrum.bin")).unwrap();

@@ -132,3 +132,13 @@ outputs:
         .run(program, &["--input=list=list.txt"])
         .fails(2, "shape [2, 2], and the buffer has 1 axis");
 }
+
+#[test]
+fn the_manuals_example_runs() {
+    let page = fs::read_to_string(crate::repository().join("docs/files.md")).unwrap();
+    let job = page.split("```").nth(1).unwrap().strip_prefix("yaml").unwrap();
+    let folder = Folder::new();
+    assert!(folder.run_file(job, &[]).ok().contains("result  bought: 2100.0\n"));
+    let values = fs::read_to_string(folder.path("out/orders/values.csv")).unwrap();
+    assert_eq!(values, "symbol,value\nACME,2100.0\nBOLT,3970.0\n");
+}

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use numbers::Decimal;
-pub(crate) use numbers::Numbers;
+pub(crate) use numbers::{Numbers, bare_percent};
 
 use crate::table::{Cell, Header, Table};
 use crate::{Column, Contents, LabelSets, PIECE, ReadOptions, Request, Show, column};
@@ -81,7 +81,7 @@ pub(crate) fn read(
         let Ok(Some(row)) = rows.next() else { break };
         for text in numeric.iter().filter_map(|&at| row.cell(at).ok()) {
             // A fault is met again below, in the order of the lines.
-            let _ = table.numbers.parse(text);
+            let _ = table.numbers.parse(bare_percent(text));
         }
         if table.numbers.mark_is_known() {
             break;

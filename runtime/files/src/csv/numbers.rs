@@ -61,6 +61,10 @@ impl Numbers {
     }
 }
 
+pub fn bare_percent(text: &str) -> &str {
+    text.strip_suffix('%').map_or(text, str::trim_end)
+}
+
 fn read(text: &str, mark: Decimal) -> Option<Number> {
     if mark == Decimal::Point
         && let Some(number) = plain(text)

@@ -12,7 +12,18 @@ acme,B,-7,c
 fn request(select: Select) -> Request {
     let element = Scalar::F64.into();
     let (labels, missing, range, time) = (None, None, None, None);
-    Request { element, select, labels, known: false, unique: false, missing, range, time }
+    Request {
+        element,
+        select,
+        labels,
+        known: false,
+        unique: false,
+        increasing: false,
+        percent: false,
+        missing,
+        range,
+        time,
+    }
 }
 
 fn column(name: &str) -> Request {
@@ -40,7 +51,8 @@ fn read_with(
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let options = ReadOptions { format: None, csv, limit: 4 << 20 };
-    let found = crate::read(file.path(), &options, requests, labels).map_err(|e| format!("{e:#}"))?;
+    let found =
+        crate::read(file.path(), &options, requests, labels).map_err(|e| format!("{e:#}"))?;
     let arrays = found.arrays.iter().map(|data| {
         let mut values = Vec::new();
         let mut put = |_, bytes: &[u8]| {
@@ -87,7 +99,11 @@ fn a_table_reads_the_same_however_it_was_saved() {
     for bytes in variants {
         let (mut labels, shown) = (sets(), String::from_utf8_lossy(&bytes));
         let found = read_with(&bytes, &orders(), CsvOptions::default(), &mut labels);
-        assert_eq!(found.map(|f| f.0), Ok(wanted.map(|v| (vec![3], v.to_vec())).to_vec()), "{shown}");
+        assert_eq!(
+            found.map(|f| f.0),
+            Ok(wanted.map(|v| (vec![3], v.to_vec())).to_vec()),
+            "{shown}"
+        );
         assert_eq!(labels["symbols"].names(), ["ACME", "Café"], "{shown}");
     }
 }
@@ -112,7 +128,8 @@ fn a_bad_row_is_named_by_its_line() {
             let error = arrays(file(row), &orders()).unwrap_err();
             assert!(error.starts_with(&format!("line 7: {words}")), "{row}: {error}");
         }
-        let lines = read_with(file("A,s,3,"), &orders(), CsvOptions::default(), &mut sets()).unwrap().1;
+        let lines =
+            read_with(file("A,s,3,"), &orders(), CsvOptions::default(), &mut sets()).unwrap().1;
         assert_eq!([0, 1, 2, 3].map(|row| lines.of(row)), [Some(4), Some(7), Some(8), None]);
     }
 }
@@ -124,9 +141,21 @@ fn a_column_s_own_rules_hold() {
         ("a\n2.5", whole.clone(), "line 2: column a: 2.5 does not fit u8"),
         ("a\n256", whole, "line 2: column a: 256 does not fit u8"),
         ("a\n-5", Request { range: Some([1.0, 9.0]), ..column("a") }, "-5 is not from 1 to 9"),
-        ("a\nx\nX", Request { unique: true, ..text("a", "symbols") }, "line 3: column a: \"X\" comes twice"),
+        (
+            "a\nx\nX",
+            Request { unique: true, ..text("a", "symbols") },
+            "line 3: column a: \"X\" comes twice",
+        ),
         ("a\nx", Request { known: true, ..text("a", "symbols") }, "\"x\" is not one of"),
         ("a\n1/2/2024", Request { time: Some(Unit::Seconds), ..column("a") }, "which is the day"),
+        ("date\n45352", Request { time: Some(Unit::Seconds), ..column("date") }, "may count days"),
+        ("day,a\nMon,1\nTotal,1", column("a"), "line 3: the last row seems to sum up the others"),
+        (
+            "a\n1\n2\n2",
+            Request { increasing: true, ..column("a") },
+            "line 4: column a: it is not after",
+        ),
+        ("a\n5%", column("a"), "\"5%\" is not a number"),
         ("a;b\n1.234;1", column("a"), "\"1.234\" may be 1.234 or 1234"),
         ("b,c\n1,2", column("a"), "it has no column a, only \"b\", \"c\""),
         ("a,a\n1,2", column("a"), "it has more than one column a"),
@@ -138,6 +167,10 @@ fn a_column_s_own_rules_hold() {
     }
     let gaps = Request { missing: Some(Number::Int(-1)), range: Some([1.0, 9.0]), ..column("a") };
     assert_eq!(arrays("a,b\n,1\nN/A,1\n3,1", &[gaps]).unwrap()[0].1, [-1.0, -1.0, 3.0]);
+    let rounded = Request { element: Scalar::F32.into(), range: Some([0.0, 0.1]), ..column("a") };
+    assert!(arrays("a\n0.1\n0.1", &[rounded]).is_ok());
+    let rates = Request { percent: true, increasing: true, ..column("a") };
+    assert_eq!(arrays("a;b\n5;x\n99,9 %;x", &[rates]).unwrap()[0].1, [5.0, 99.9]);
     // A later number shows what an earlier one meant.
     assert_eq!(arrays("a;b\n1.234;x\n2,5;x", &[column("a")]).unwrap()[0].1, [1234.0, 2.5]);
     assert_eq!(arrays("a\n1,5\n2", &[column("a")]).unwrap()[0].1, [1.5, 2.0]);
@@ -154,7 +187,11 @@ fn a_matrix_needs_no_header_and_a_doubtful_one_is_refused() {
         "A title\nx\ty\n1.5\t2\n3\t4",
         ",0,1\n0,1.5,2\n1,3,4\n",
     ] {
-        assert_eq!(arrays(file, &whole), Ok(vec![(vec![2, 2], vec![1.5, 2.0, 3.0, 4.0])]), "{file}");
+        assert_eq!(
+            arrays(file, &whole),
+            Ok(vec![(vec![2, 2], vec![1.5, 2.0, 3.0, 4.0])]),
+            "{file}"
+        );
     }
     for file in ["0,1\n3,4\n", "1,x\n3,4\n", "value\n1,5\n2,5\n"] {
         assert!(arrays(file, &whole).unwrap_err().contains("set the input's `header`"), "{file}");
@@ -167,13 +204,17 @@ fn a_matrix_needs_no_header_and_a_doubtful_one_is_refused() {
 
 #[test]
 fn a_wide_table_names_its_columns_and_the_next_is_lined_up_with_it() {
-    let wide = [Request { labels: Some("symbols".into()), ..request(Select::Except(vec!["date".into()])) }];
+    let wide = [Request {
+        labels: Some("symbols".into()),
+        ..request(Select::Except(vec!["date".into()]))
+    }];
     let mut labels = sets();
     let mut read = |file, requests: &[Request]| {
-        read_with(file, requests, CsvOptions::default(), &mut labels).map(|found| found.0[0].1.clone())
+        read_with(file, requests, CsvOptions::default(), &mut labels)
+            .map(|found| found.0[0].1.clone())
     };
     assert_eq!(read("Prices\nDate,7203,X\n2024-03-01,1,2", &wide), Ok(vec![1.0, 2.0]));
-    assert_eq!(read("x,other,7203\n3,4,5", &wide), Ok(vec![5.0, 3.0]));
+    assert_eq!(read("date,x,other,7203\n0,3,4,5", &wide), Ok(vec![5.0, 3.0]));
     assert_eq!(read("date,x\n1,2", &wide), Err("it has no column 7203".into()));
     assert!(read("a\nY", &[text("a", "symbols")]).unwrap_err().contains("\"Y\" is not one of"));
 }
