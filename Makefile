@@ -25,7 +25,7 @@ BUILD := cargo build --release --workspace --example show-grant
 # Files of one kind that git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo test test-python lint dist image pack bench clean
+.PHONY: help demo test test-python lint dist image pack bench pictures clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 20
@@ -72,6 +72,9 @@ bench-yardstick: dist-cli dist-compiler dist-driver dist-headers setup-bench
 
 bench-%: dist
 	bench/$*/run
+
+pictures: dist setup-pictures ## Draw the pictures of docs/gallery.md again
+	PYTHONPATH=manifests/tests $(PYTHON_TOOLS)/python scripts/pictures.py
 
 clean: ## Delete what was built, and keep the tools
 	rm -rf target dist out
