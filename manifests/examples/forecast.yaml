@@ -96,6 +96,7 @@ spec:
       greeks: [alpha, beta, gamma]
 
     buffers:
+      time: {dtype: i64, input: load, column: time|date|timestamp, time: us, increasing: true}
       history: {dtype: f32, input: load, except: [time|date|timestamp], labels: series, missing: nan, range: [-1e15, 1e15]}
       squares: {dtype: f32, shape: [count, 64]}
       forecast: {dtype: f32, shape: [horizon, count]}

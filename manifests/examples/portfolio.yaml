@@ -134,6 +134,7 @@ spec:
       figures: [appetite, return, volatility, sharpe]
 
     buffers:
+      date: {dtype: i64, input: prices, column: date|time, time: us, increasing: true}
       price: {dtype: f64, input: prices, except: [date|time], labels: symbols, range: [1e-12, 1e12]}
       returns: {dtype: f64, shape: [days, assets]}
       mean: {dtype: f64, shape: [assets]}

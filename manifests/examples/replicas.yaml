@@ -85,9 +85,9 @@ spec:
       latency: {dtype: f32, input: replicas, column: latency|latency ms, range: [0, 1e12]}
       connections: {dtype: f32, input: replicas, column: connections, range: [0, 1e12]}
       lag: {dtype: f32, input: replicas, column: lag|lag ms, range: [0, 1e12]}
-      cpu: {dtype: f32, input: replicas, column: cpu, range: [0, 1e5]}
-      memory: {dtype: f32, input: replicas, column: memory, range: [0, 1e5]}
-      success: {dtype: f32, input: replicas, column: success|success rate, range: [0, 100]}
+      cpu: {dtype: f32, input: replicas, column: cpu, percent: true, range: [0, 1e5]}
+      memory: {dtype: f32, input: replicas, column: memory, percent: true, range: [0, 1e5]}
+      success: {dtype: f32, input: replicas, column: success|success rate, percent: true, range: [0, 100]}
       costs: {dtype: f32, shape: [rows]}
       tables: {dtype: u64, shape: [blocks, len(services)]}
       choice: {dtype: i32, shape: [len(services)]}

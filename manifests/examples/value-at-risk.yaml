@@ -6,9 +6,10 @@
 #     --input positions=positions.csv --input limits=limits.csv --set horizon=10
 #
 # Log returns are taken as normal, with a mean of 0 and the covariance of the price history, which
-# runs from oldest to newest. The samples at the end show the columns. A short position has a
-# negative value. Writes risk.csv, and names the books whose value at risk passes their limit.
-# On a cluster, more than one shard needs `outputs`, with a claim that all their nodes can mount.
+# runs from oldest to newest. The made-up samples at the end show the columns. A short position
+# has a negative value. Writes risk.csv, and names the books whose value at risk passes their limit.
+# For more shards, give --shards or raise `shards`. On a cluster they need `outputs`, with a claim
+# that all their nodes can mount.
 apiVersion: vgpu.spacewink.io/v1alpha1
 kind: VGPUJob
 metadata:
@@ -186,6 +187,7 @@ spec:
       names: []
 
     buffers:
+      date: {dtype: i64, input: prices, column: date|time, time: us, increasing: true}
       price: {dtype: f64, input: prices, except: [date|time], labels: symbols, range: [1e-12, 1e12]}
       limited: {dtype: i32, input: limits, column: book, labels: names, unique: true}
       limit: {dtype: f64, input: limits, column: limit, range: [0, 1e18]}

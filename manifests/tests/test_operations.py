@@ -31,8 +31,8 @@ def test_each_service_gets_its_cheapest_fit_replica(run):
 
 
 def test_a_success_rate_over_100_is_named_by_its_line(run):
-    text = "service,replica,latency,connections,lag,cpu,memory,success\n\na,b,1,1,1,1,1,101\n"
-    with pytest.raises(gallery.Failed, match=r"line 3\b|csv:3\b"):
+    text = "service,replica,latency,connections,lag,cpu,memory,success\n\na,b,1,1,1,1%,1%,101%\n"
+    with pytest.raises(gallery.Failed, match=r"(line |csv:)3\b.*success.*100"):
         run("replicas", {"replicas": text})
 
 

@@ -125,3 +125,10 @@ def test_sizes_that_cannot_work_are_refused(run):
         run("correlation", window=31)
     with pytest.raises(gallery.Failed, match="add up to 1"):
         run("portfolio", cap=0.1)
+
+
+@pytest.mark.parametrize("example", ["value-at-risk", "correlation", "portfolio"])
+def test_prices_from_newest_to_oldest_are_refused(run, example):
+    header, *rows = gallery.manifest(example)["spec"]["program"]["inputs"]["prices"]["text"].split()
+    with pytest.raises(gallery.Failed, match=r"line 3\b|csv:3\b"):
+        run(example, {"prices": "\n".join([header, *reversed(rows)])})
