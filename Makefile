@@ -25,7 +25,7 @@ BUILD := cargo build --release --workspace --example show-grant
 # Files of one kind that git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo test test-python lint dist image pack bench pictures clean
+.PHONY: help demo test test-python test-frameworks lint dist image pack bench pictures clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 20
@@ -42,6 +42,10 @@ test: lint dist setup-clients setup-gallery ## Lint and run every test
 # On the CPU driver, even where the machine has another.
 test-python: put-python setup-clients ## Test the Python package and the C API, as dist/ has them
 	PYTHONPATH=$(VGPU_DIST)/python LD_LIBRARY_PATH=$(VGPU_DIST)/lib $(PYTHON_TOOLS)/pytest -q $(PYTEST_FLAGS)
+
+test-frameworks: put-python setup-frameworks ## Run the examples for PyTorch, JAX, TensorFlow and pyarrow
+	for example in runtime/python/examples/with_*.py; do \
+	  PYTHONPATH=$(VGPU_DIST)/python .tools/frameworks/bin/python $$example || exit; done
 
 lint: setup-build setup-lint setup-clients ## Run rustfmt, shellcheck, ruff, mypy and clippy
 	cargo fmt --all --check
@@ -63,7 +67,7 @@ pack: dist/vgpu-image.tar ## Bring the image up to date with dist/ as it stands
 dist/vgpu-image.tar: Dockerfile $(shell find dist -mindepth 2 -type f ! -path 'dist/python/*' 2>/dev/null) | setup-image
 	scripts/image $@
 
-bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory bench-operator bench-policy bench-gallery bench-signal bench-linalg ## Measure every published figure
+bench: bench-yardstick bench-device bench-checkpoint bench-gate bench-plugin bench-memory bench-operator bench-policy bench-python bench-gallery bench-signal bench-linalg ## Measure every published figure
 
 bench-yardstick: dist-cli dist-compiler dist-driver dist-headers setup-bench
 	mkdir -p out
