@@ -96,6 +96,9 @@ impl Device {
     }
 
     fn allocate(&self, size: usize, element: Option<Scalar>) -> Result<Buffer> {
+        if let Some(address) = self.spares_if_idle().and_then(|spares| spares.take(size)) {
+            return Ok(Buffer::new(self, address, size, element, Owner::Itself));
+        }
         self.bind()?;
         // SAFETY: only the driver reads the memory, never a reference. It refuses 0 bytes.
         match unsafe { result::malloc_sync(size.max(1)) } {
@@ -209,7 +212,8 @@ impl Buffer {
     }
 
     fn zeroed(self) -> Result<Self> {
-        // SAFETY: the range is the allocation, whose device `allocate` has just bound.
+        self.device.bind()?;
+        // SAFETY: the range is the allocation.
         unsafe { result::memset_d8_sync(self.address, 0, self.size) }
             .map_err(failed_to("clear device memory"))?;
         self.device.note_work();
@@ -229,9 +233,13 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         match self.owner {
-            Owner::Itself if self.device.bind().is_ok() => {
-                // SAFETY: this is the only owner, and cuMemFree waits for queued work that uses it.
-                let _ = unsafe { result::free_sync(self.address) };
+            Owner::Itself => {
+                let (spares, own) = (self.device.spares_if_idle(), self.address);
+                let unwanted = spares.map_or(Some(own), |spares| spares.offer(self.size, own));
+                if let Some(address) = unwanted.filter(|_| self.device.bind().is_ok()) {
+                    // SAFETY: nothing else owns it, and cuMemFree waits for work that uses it.
+                    let _ = unsafe { result::free_sync(address) };
+                }
             }
             Owner::Foreign { .. } => _ = self.device.synchronize(),
             _ => {}

@@ -7,6 +7,7 @@ use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::{result, sys};
 
 use crate::error::failed_to;
+use crate::spares::Spares;
 use crate::{Error, Result, installation};
 
 /// One CUDA device. Clones share it, and all that is made from it keeps it open.
@@ -23,6 +24,8 @@ struct Context {
     /// How much work has been queued through this device, and how much of it is known to be done.
     queued: AtomicU64,
     finished: AtomicU64,
+    /// Only an exclusive CPU slice has them.
+    spares: Option<Spares>,
 }
 
 // SAFETY: a context may be current in any number of threads, and each call binds it first.
@@ -86,6 +89,20 @@ impl Device {
         Ok(Self::of(Some(device), handle, properties))
     }
 
+    /// As [`Self::new`], for a device that stays open, and whose streams and buffers only this
+    /// crate gives work. A CPU slice then does without the driver for much of a small operation.
+    pub fn exclusive(ordinal: usize) -> Result<Self> {
+        let mut device = Self::new(ordinal)?;
+        let context = Arc::get_mut(&mut device.0).expect("it is new");
+        context.spares = context.is_host.then(Spares::default);
+        Ok(device)
+    }
+
+    /// The spare allocations, while the device is known to have no work.
+    pub(crate) fn spares_if_idle(&self) -> Option<&Spares> {
+        self.0.spares.as_ref().filter(|_| !self.may_be_busy())
+    }
+
     /// The device of this thread's context, as the CUDA runtime or other code left it, or else the
     /// first.
     ///
@@ -108,7 +125,7 @@ impl Device {
     fn of(retained: Option<sys::CUdevice>, handle: sys::CUcontext, properties: Properties) -> Self {
         let is_host = installation::is_cpu_driver();
         let (queued, finished) = Default::default();
-        Self(Arc::new(Context { retained, handle, properties, is_host, queued, finished }))
+        Self(Arc::new(Context { retained, handle, properties, is_host, queued, finished, spares: None }))
     }
 
     /// Whether this is a CPU slice, whose memory host code can use in place.

@@ -36,8 +36,9 @@ impl Stream {
         self.device.bind()?;
         let flags = CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
         // SAFETY: both handles are live.
-        unsafe { result::stream::wait_event(self.handle, event.handle, flags) }
-            .map_err(failed_to("wait for an event"))
+        let status = unsafe { result::stream::wait_event(self.handle, event.handle, flags) };
+        self.device.note_work();
+        status.map_err(failed_to("wait for an event"))
     }
 }
 

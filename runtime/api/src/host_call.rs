@@ -15,7 +15,9 @@ type Function = Box<dyn Fn() + Send + Sync>;
 impl Stream {
     /// Whether work that is queued now would start at once. A stream that records a graph is not.
     pub fn is_idle(&self) -> Result<bool> {
-        if self.is_capturing()? {
+        if self.device.spares_if_idle().is_some() {
+            return Ok(true);
+        } else if self.is_capturing()? {
             return Ok(false);
         }
         // New work also waits for the default stream.

@@ -28,6 +28,7 @@ mod installation;
 mod module;
 mod scalar;
 mod signature;
+mod spares;
 mod stream;
 mod variable;
 

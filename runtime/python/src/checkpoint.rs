@@ -57,13 +57,15 @@ impl Checkpoints {
     #[new]
     fn new(
         dir: Option<PathBuf>,
-        every: f64,
-        keep: NonZeroUsize,
+        every: Option<f64>,
+        keep: Option<NonZeroUsize>,
         key_file: Option<PathBuf>,
     ) -> Result<Self> {
-        let wrong = |_| value_error(format!("every is {every}, and must be 0 or more seconds"));
-        let every = Duration::try_from_secs_f64(every).map_err(wrong)?;
-        let settings = CheckpointSettings { dir, every, keep, key_file, ..Default::default() };
+        let usual = CheckpointSettings::from_env().map_err(Error::from)?;
+        let every = every.map_or(Ok(usual.every), Duration::try_from_secs_f64);
+        let every = every.map_err(|_| value_error("every must be 0 or more seconds"))?;
+        let keep = keep.unwrap_or(usual.keep);
+        let settings = CheckpointSettings { dir, every, keep, key_file, ..usual };
         Ok(Self { settings: settings.under_env().map_err(Error::from)?, open: None })
     }
 

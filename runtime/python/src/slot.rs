@@ -35,7 +35,7 @@ impl Slot {
         if let Some(slot) = SLOTS.get(ordinal).and_then(OnceLock::get) {
             return Ok(slot);
         }
-        let device = py.detach(|| Device::new(ordinal))?;
+        let device = py.detach(|| Device::exclusive(ordinal))?;
         let cell = SLOTS.get(ordinal).ok_or(Error::NoDevice { ordinal, count: MAX_DEVICES })?;
         let default = Lane::new(device.default_stream());
         let (put_off, put_off_bytes) = Default::default();

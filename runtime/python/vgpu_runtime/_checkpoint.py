@@ -28,8 +28,8 @@ class Checkpointer:
         buffers: Buffers,
         *,
         directory: str | os.PathLike[str] | None = None,
-        every: float = 60.0,
-        keep: int = 2,
+        every: float | None = None,
+        keep: int | None = None,
         key_file: str | os.PathLike[str] | None = None,
     ) -> None:
         self._buffers = dict(buffers)

@@ -1,0 +1,23 @@
+"""The manual's examples, as they stand there."""
+
+import re
+import subprocess
+from pathlib import Path
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def blocks(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S))
+
+
+def test_python(python):
+    program = python(blocks("python.md", "python") + "print(float(plate[0, 0]))")
+    assert program.communicate() == ("100.0\n", "")
+
+
+def test_c(dist, tmp_path):
+    (tmp_path / "scale.c").write_text(blocks("c-api.md", "c"))
+    (tmp_path / "dist").symlink_to(dist)
+    command = ["sh", "-ec", blocks("c-api.md", "sh")]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "2\n"
