@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
     vgpuDim3_t grid = {1, 1, 1}, block = {32, 1, 1};
     CHECK(vgpuCompileKernel(&kernel, argv[1], NULL));
     CHECK(vgpuMalloc(&data, count * sizeof(float)));
+    CHECK(vgpuMemcpy(data, (float[32]){0}, count * sizeof(float), vgpuMemcpyHostToDevice));
     while (scanf("%d", &batch) == 1) {
         double start = now();
         for (int done = 0; done < launches; done += batch) {

@@ -1,6 +1,7 @@
 //! Device memory.
 
 use std::any::Any;
+use std::mem;
 use std::sync::Arc;
 
 use cudarc::driver::{result, sys};
@@ -96,6 +97,7 @@ impl Device {
     }
 
     fn allocate(&self, size: usize, element: Option<Scalar>) -> Result<Buffer> {
+        self.make_room(size)?;
         if let Some(address) = self.spares_if_idle().and_then(|spares| spares.take(size)) {
             return Ok(Buffer::new(self, address, size, element, Owner::Itself));
         }
@@ -232,16 +234,19 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        match self.owner {
+        match mem::replace(&mut self.owner, Owner::Caller) {
             Owner::Itself => {
                 let (spares, own) = (self.device.spares_if_idle(), self.address);
-                let unwanted = spares.map_or(Some(own), |spares| spares.offer(self.size, own));
-                if let Some(address) = unwanted.filter(|_| self.device.bind().is_ok()) {
+                if let Some(address) = spares.map_or(Some(own), |all| all.offer(self.size, own)) {
                     // SAFETY: nothing else owns it, and cuMemFree waits for work that uses it.
-                    let _ = unsafe { result::free_sync(address) };
+                    let free = move |()| unsafe { result::free_sync(address) };
+                    self.device.release(self.size, move |device| _ = device.bind().map(free));
                 }
             }
-            Owner::Foreign { .. } => _ = self.device.synchronize(),
+            foreign @ Owner::Foreign { .. } => self.device.release(self.size, |device| {
+                let _ = device.synchronize();
+                drop(foreign);
+            }),
             _ => {}
         }
     }

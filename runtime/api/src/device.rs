@@ -7,7 +7,7 @@ use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::{result, sys};
 
 use crate::error::failed_to;
-use crate::spares::Spares;
+use crate::exclusive::Exclusive;
 use crate::{Error, Result, installation};
 
 /// One CUDA device. Clones share it, and all that is made from it keeps it open.
@@ -24,8 +24,7 @@ struct Context {
     /// How much work has been queued through this device, and how much of it is known to be done.
     queued: AtomicU64,
     finished: AtomicU64,
-    /// Only an exclusive CPU slice has them.
-    spares: Option<Spares>,
+    exclusive: Option<Exclusive>,
 }
 
 // SAFETY: a context may be current in any number of threads, and each call binds it first.
@@ -90,17 +89,15 @@ impl Device {
     }
 
     /// As [`Self::new`], for a device that stays open, and whose streams and buffers only this
-    /// crate gives work. A CPU slice then does without the driver for much of a small operation.
+    /// crate gives work. A drop then never waits: while the device is busy, its free is put off.
     pub fn exclusive(ordinal: usize) -> Result<Self> {
         let mut device = Self::new(ordinal)?;
-        let context = Arc::get_mut(&mut device.0).expect("it is new");
-        context.spares = context.is_host.then(Spares::default);
+        Arc::get_mut(&mut device.0).expect("it is new").exclusive = Some(Exclusive::default());
         Ok(device)
     }
 
-    /// The spare allocations, while the device is known to have no work.
-    pub(crate) fn spares_if_idle(&self) -> Option<&Spares> {
-        self.0.spares.as_ref().filter(|_| !self.may_be_busy())
+    pub(crate) fn exclusive_state(&self) -> Option<&Exclusive> {
+        self.0.exclusive.as_ref()
     }
 
     /// The device of this thread's context, as the CUDA runtime or other code left it, or else the
@@ -125,7 +122,15 @@ impl Device {
     fn of(retained: Option<sys::CUdevice>, handle: sys::CUcontext, properties: Properties) -> Self {
         let is_host = installation::is_cpu_driver();
         let (queued, finished) = Default::default();
-        Self(Arc::new(Context { retained, handle, properties, is_host, queued, finished, spares: None }))
+        Self(Arc::new(Context {
+            retained,
+            handle,
+            properties,
+            is_host,
+            queued,
+            finished,
+            exclusive: None,
+        }))
     }
 
     /// Whether this is a CPU slice, whose memory host code can use in place.
@@ -138,6 +143,7 @@ impl Device {
     }
 
     pub fn memory(&self) -> Result<MemoryInfo> {
+        self.sweep();
         self.bind()?;
         let (free, total) = result::mem_get_info().map_err(failed_to("measure device memory"))?;
         Ok(MemoryInfo { free, total })
@@ -149,6 +155,7 @@ impl Device {
         let queued = self.0.queued.load(SeqCst);
         result::ctx::synchronize().map_err(failed_to("finish the device's work"))?;
         self.0.finished.fetch_max(queued, SeqCst);
+        self.sweep();
         Ok(())
     }
 

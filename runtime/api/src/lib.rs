@@ -23,12 +23,12 @@ mod checkpoint;
 mod device;
 mod error;
 mod event;
+mod exclusive;
 mod host_call;
 mod installation;
 mod module;
 mod scalar;
 mod signature;
-mod spares;
 mod stream;
 mod variable;
 

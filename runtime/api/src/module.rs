@@ -155,9 +155,12 @@ impl Kernel {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        // A queued launch may still need the code. This also binds the device.
-        let _ = self.device.synchronize();
-        // SAFETY: no kernel of the module is left, and none is running.
-        let _ = unsafe { result::module::unload(self.handle) };
+        let handle = self.handle as usize;
+        self.device.release(0, move |device| {
+            // A queued launch may still need the code. This also binds the device.
+            let _ = device.synchronize();
+            // SAFETY: no kernel of the module is left, and none is running.
+            let _ = unsafe { result::module::unload(handle as _) };
+        });
     }
 }

@@ -208,9 +208,13 @@ impl Drop for Stream {
         if self.is_borrowed {
             return;
         }
-        // Once the stream is gone, a buffer's reads would no longer be ordered after its work.
-        let _ = self.synchronize();
-        // SAFETY: this is the only owner, and `synchronize` has bound the device.
-        let _ = unsafe { result::stream::destroy(self.handle) };
+        let handle = self.handle as usize;
+        self.device.release(0, move |device| {
+            // SAFETY: this is the only owner. Once the stream is gone, a buffer's reads would no
+            // longer be ordered after its work, so that is waited for.
+            let _ = device.bind().map(|()| unsafe {
+                (result::stream::synchronize(handle as _), result::stream::destroy(handle as _))
+            });
+        });
     }
 }

@@ -101,7 +101,7 @@ extern "C" fn vgpuMalloc(out: Option<&mut u64>, bytes: usize) -> Status {
     edge(|| {
         let out = required(out, "the pointer")?;
         *out = 0;
-        let buffer = device()?.malloc(bytes)?;
+        let buffer = device()?.uninitialized(bytes)?;
         *out = buffer.address();
         buffers().insert(*out, buffer);
         Ok(())
@@ -144,15 +144,15 @@ extern "C" fn vgpuMemcpy(to: *mut u8, from: *const u8, bytes: usize, kind: c_int
             _ if (1..bytes).contains(&to.addr().abs_diff(from.addr())) => {
                 return Err(invalid("the two ranges of a copy overlap"));
             }
-            _ => default_stream()?.copy(&within(from)?, &within(to)?),
+            _ => or_default(None)?.copy(&within(from)?, &within(to)?),
         }?)
     })
 }
 
-pub fn default_stream() -> Result<&'static Stream> {
+pub fn or_default(stream: Option<&Stream>) -> Result<&Stream> {
     static STREAM: OnceLock<Stream> = OnceLock::new();
     let device = device()?;
-    Ok(STREAM.get_or_init(|| device.default_stream()))
+    Ok(stream.unwrap_or_else(|| STREAM.get_or_init(|| device.default_stream())))
 }
 
 #[unsafe(no_mangle)]
@@ -166,7 +166,7 @@ extern "C" fn vgpuStreamCreate(out: Option<&mut *mut Stream>) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn vgpuStreamSynchronize(stream: Option<&Stream>) -> Status {
-    edge(|| Ok(stream.map_or_else(|| default_stream(), Ok)?.synchronize()?))
+    edge(|| Ok(or_default(stream)?.synchronize()?))
 }
 
 #[unsafe(no_mangle)]

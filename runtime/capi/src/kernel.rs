@@ -5,7 +5,7 @@ use std::slice;
 
 use vgpu_runtime::{Kernel, LaunchConfig, Module, Stream};
 
-use crate::device::{default_stream, device};
+use crate::device::{device, or_default};
 use crate::status::{Result, Status, Text, edge, invalid, required};
 
 /// `vgpuDim3_t`.
@@ -77,7 +77,7 @@ extern "C" fn vgpuLaunchKernelOn(
             return Err(invalid(format!("args must point to each argument of {signature}")));
         }
         let config = LaunchConfig { grid: grid.0, block: block.0, shared_bytes };
-        let stream = stream.map_or_else(|| default_stream(), Ok)?;
+        let stream = or_default(stream)?;
         // SAFETY: the header asks that each point to a value of its parameter's type.
         Ok(unsafe { stream.launch_raw(kernel, config, args) }?)
     })

@@ -10,7 +10,7 @@ use vgpu_ops::{DType, Layout};
 use crate::device::Device;
 use crate::error::{Result, value_error};
 use crate::operation::{is_long, operator};
-use crate::slot::{Held, Slot};
+use crate::slot::Slot;
 use crate::{host, index};
 
 /// What is special about memory that another library shares.
@@ -24,7 +24,8 @@ pub struct Origin {
 /// Elements in device memory. `numpy.asarray` brings them back.
 #[pyclass(frozen, weakref, module = "vgpu_runtime")]
 pub struct Array {
-    held: Held<vgpu_ops::Array>,
+    inner: vgpu_ops::Array,
+    slot: &'static Slot,
     pub origin: Origin,
 }
 
@@ -32,23 +33,22 @@ impl Deref for Array {
     type Target = vgpu_ops::Array;
 
     fn deref(&self) -> &vgpu_ops::Array {
-        &self.held
+        &self.inner
     }
 }
 
 impl Array {
     pub fn new(slot: &'static Slot, array: vgpu_ops::Array) -> Self {
-        let bytes = array.span().len();
-        Self { held: slot.hold(array, bytes), origin: Origin::default() }
+        Self { inner: array, slot, origin: Origin::default() }
     }
 
     pub fn slot(&self) -> &'static Slot {
-        self.held.slot
+        self.slot
     }
 
     /// Wraps a view of this array.
     pub fn derive(&self, view: vgpu_ops::Array) -> Self {
-        Self { held: self.slot().hold(view, 0), origin: self.origin }
+        Self { inner: view, ..*self }
     }
 
     pub fn expect_writable(&self) -> Result {
@@ -62,22 +62,22 @@ type Object<'py> = Bound<'py, PyAny>;
 impl Array {
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, &self.held.shape)
+        PyTuple::new(py, &self.inner.shape)
     }
 
     #[getter(ndim)]
     fn axis_count(&self) -> usize {
-        self.held.ndim()
+        self.inner.ndim()
     }
 
     #[getter]
     fn size(&self) -> usize {
-        self.held.len()
+        self.inner.len()
     }
 
     #[getter]
     fn nbytes(&self) -> usize {
-        self.held.len() * self.held.dtype.size()
+        self.inner.len() * self.inner.dtype.size()
     }
 
     #[getter]
@@ -88,7 +88,7 @@ impl Array {
         };
         let all =
             ALL.get_or_try_init(py, || DType::ALL.iter().map(make).collect::<PyResult<_>>())?;
-        Ok(all[self.held.dtype as usize].clone_ref(py))
+        Ok(all[self.inner.dtype as usize].clone_ref(py))
     }
 
     #[getter(device)]
@@ -122,7 +122,7 @@ impl Array {
 
     /// The first element's address, the strides in bytes, and whether the array is read-only.
     fn _memory(&self) -> (u64, Vec<isize>, bool) {
-        let strides = self.strides.iter().map(|step| step * self.held.dtype.size() as isize);
+        let strides = self.strides.iter().map(|step| step * self.inner.dtype.size() as isize);
         (self.address(), strides.collect(), self.origin.is_read_only || self.repeats())
     }
 

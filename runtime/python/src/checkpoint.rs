@@ -61,7 +61,7 @@ impl Checkpoints {
         keep: Option<NonZeroUsize>,
         key_file: Option<PathBuf>,
     ) -> Result<Self> {
-        let usual = CheckpointSettings::from_env().map_err(Error::from)?;
+        let usual = CheckpointSettings::default().under_policy().map_err(Error::from)?;
         let every = every.map_or(Ok(usual.every), Duration::try_from_secs_f64);
         let every = every.map_err(|_| value_error("every must be 0 or more seconds"))?;
         let keep = keep.unwrap_or(usual.keep);

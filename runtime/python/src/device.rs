@@ -70,8 +70,7 @@ impl Device {
     /// In bytes.
     #[getter]
     fn free_memory(&self, py: Python) -> Result<usize> {
-        self.0.sweep(py);
-        Ok(self.0.device.memory()?.free)
+        Ok(py.detach(|| self.0.device.memory())?.free)
     }
 
     /// Device memory that starts as zeros, and is freed with its last reference.
@@ -85,25 +84,25 @@ impl Device {
     fn compile(&self, py: Python, source: String, file_name: String) -> Result<Module> {
         let device = &self.0.device;
         let module = interruptible(py, move || Ok(device.compile(&source, &file_name)?))?;
-        Ok(Module(self.0.hold(module, 0)))
+        Ok(Module(module, self.0))
     }
 
     /// Loads PTX text, which needs no clang.
     fn load_ptx(&self, py: Python, ptx: String) -> Result<Module> {
         let device = &self.0.device;
-        Ok(Module(self.0.hold(interruptible(py, move || Ok(device.load_ptx(&ptx)?))?, 0)))
+        Ok(Module(interruptible(py, move || Ok(device.load_ptx(&ptx)?))?, self.0))
     }
 
     /// A new stream. Work of a higher priority starts first, as far as the device has levels.
     #[pyo3(signature = (*, priority = 0))]
     fn stream(&self, priority: u64) -> Result<Stream> {
         let stream = self.0.device.stream_with_priority(priority.try_into().unwrap_or(u8::MAX))?;
-        Ok(Stream(self.0.hold(Lane::new(stream), 0)))
+        Ok(Stream(Lane::new(stream), self.0))
     }
 
     /// The stream of the innermost `with`, or else the default stream.
     fn current_stream(&self, py: Python) -> Result<Stream> {
-        Ok(Stream(self.0.hold(Lane::current(py, self.0)?, 0)))
+        Ok(Stream(Lane::current(py, self.0)?, self.0))
     }
 
     /// Waits for the work in every stream. A kernel's fault is raised here.

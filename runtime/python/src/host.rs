@@ -96,10 +96,9 @@ pub fn upload_to(slot: &'static Slot, object: &Bound<PyAny>) -> Result<Array> {
 
 pub fn upload_view(py: Python, slot: &'static Slot, view: &View) -> Result<Array> {
     // A card's copy would wait for queued work, and so does memory that is still to be freed.
-    if !slot.device.is_host() || slot.lacks(view.len() * view.dtype.size())? {
+    if !slot.device.is_host() || slot.device.lacks_room(view.len() * view.dtype.size())? {
         slot.synchronize(py)?;
     }
-    slot.make_room(py)?;
     Ok(Array::new(slot, py.detach(|| slot.default.queue.upload_view(view, view.dtype))?))
 }
 

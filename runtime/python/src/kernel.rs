@@ -8,12 +8,12 @@ use vgpu_runtime::{Arg, LaunchConfig, Number};
 
 use crate::array::{Array, Buffer};
 use crate::error::{Result, type_error, type_name, value_error};
-use crate::slot::{Held, Slot};
+use crate::slot::Slot;
 use crate::stream::{Lane, Stream};
 
 /// Code on a device.
 #[pyclass(frozen, module = "vgpu_runtime")]
-pub struct Module(pub Held<vgpu_runtime::Module>);
+pub struct Module(pub vgpu_runtime::Module, pub &'static Slot);
 
 #[pymethods]
 impl Module {
@@ -22,13 +22,13 @@ impl Module {
     fn kernel(&self, py: Python, name: Option<&str>) -> Result<Kernel> {
         let kernel =
             py.detach(|| name.map_or_else(|| self.0.only_kernel(), |n| self.0.kernel(n)))?;
-        Ok(Kernel(self.0.slot.hold(kernel, 0)))
+        Ok(Kernel(kernel, self.1))
     }
 }
 
 /// A `__global__` function.
 #[pyclass(frozen, module = "vgpu_runtime")]
-pub struct Kernel(Held<vgpu_runtime::Kernel>);
+pub struct Kernel(vgpu_runtime::Kernel, &'static Slot);
 
 enum Given {
     Buffer(vgpu_runtime::Buffer),
@@ -50,7 +50,7 @@ impl Kernel {
         shared_bytes: u32,
         stream: Option<&Stream>,
     ) -> Result {
-        let (py, slot) = (grid.py(), self.0.slot);
+        let (py, slot) = (grid.py(), self.1);
         let config =
             LaunchConfig { grid: dim3(grid, "grid")?, block: dim3(block, "block")?, shared_bytes };
         let lane = stream.map_or_else(|| Lane::current(py, slot), |stream| Ok(stream.0.clone()))?;

@@ -67,8 +67,6 @@ fn apply(
     let slot = given().next().map_or_else(|| Slot::open(py, 0), |array| Ok(array.slot()))?;
 
     let mut arrays = SmallVec::<[vgpu_ops::Array; 2]>::new();
-    // Their drops must come after those of `arrays`, which would wait for the device.
-    let mut uploads = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         if let Ok(array) = input.cast_exact::<Array>() {
             arrays.push((**array.get()).clone());
@@ -81,15 +79,15 @@ fn apply(
             options.0.push((side.to_string(), number));
             continue;
         }
-        uploads.push(match other.filter(|_| input.is_exact_instance_of::<PyComplex>()) {
+        let uploaded = match other.filter(|_| input.is_exact_instance_of::<PyComplex>()) {
             Some(other) => {
                 let typed =
                     py.import("numpy")?.call_method1(other.dtype.complex().name(), (input,))?;
                 upload_to(slot, &typed)?
             }
             None => upload_to(slot, input)?,
-        });
-        arrays.extend(uploads.last().map(|array| (**array).clone()));
+        };
+        arrays.push((*uploaded).clone());
     }
 
     let is_long = arrays.iter().any(is_long);

@@ -8,7 +8,7 @@ use vgpu_ops::Queue;
 
 use crate::device::Device;
 use crate::error::Result;
-use crate::slot::{Held, Slot};
+use crate::slot::Slot;
 
 /// A driver whose queue is full holds a launch back, deaf to Ctrl-C. NVIDIA's has room for 1,024.
 const MAX_BACKLOG: u32 = 1000;
@@ -35,8 +35,8 @@ impl Lane {
     pub fn current(py: Python, slot: &'static Slot) -> Result<Arc<Self>> {
         let entered = ENTERED.get().map(|get| get.bind(py).call0()).transpose()?;
         let stream = entered.as_ref().and_then(|stream| stream.cast::<Stream>().ok());
-        let own = stream.map(|stream| &stream.get().0).filter(|s| s.slot.ordinal == slot.ordinal);
-        Ok(own.map_or(&slot.default, |lane| lane).clone())
+        let own = stream.map(Bound::get).filter(|stream| stream.1.ordinal == slot.ordinal);
+        Ok(own.map_or(&slot.default, |stream| &stream.0).clone())
     }
 
     pub fn synchronize(&self, py: Python, slot: &Slot) -> Result {
@@ -58,24 +58,24 @@ impl Lane {
 
 /// A queue of work that runs in order. Inside `with stream:`, launches and operations go to it.
 #[pyclass(frozen, module = "vgpu_runtime")]
-pub struct Stream(pub Held<Arc<Lane>>);
+pub struct Stream(pub Arc<Lane>, pub &'static Slot);
 
 #[pymethods]
 impl Stream {
     #[getter]
     fn device(&self) -> Device {
-        Device(self.0.slot)
+        Device(self.1)
     }
 
     /// Waits for the queued work. A kernel's fault is raised here.
     fn synchronize(&self, py: Python) -> Result {
-        self.0.synchronize(py, self.0.slot)
+        self.0.synchronize(py, self.1)
     }
 
     /// An event that is reached once the work that is now queued is done.
     fn record(&self, py: Python) -> Result<Event> {
-        self.0.pace(py, self.0.slot)?;
-        Ok(Event(py.detach(|| self.0.queue.stream().record())?.into(), self.0.slot))
+        self.0.pace(py, self.1)?;
+        Ok(Event(py.detach(|| self.0.queue.stream().record())?.into(), self.1))
     }
 
     /// Holds later work back until `event` is reached. The caller goes on.

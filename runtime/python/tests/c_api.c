@@ -38,7 +38,7 @@ static void memory(void) {
     OK(vgpuMalloc((void **)&data, 8));
     OK(vgpuMemcpy(data, host, 3, vgpuMemcpyHostToDevice));
     OK(vgpuMemcpy(data + 3, data, 3, vgpuMemcpyDeviceToDevice));
-    OK(vgpuMemcpy(host, data, 8, vgpuMemcpyDeviceToHost));
+    OK(vgpuMemcpy(host, data, 6, vgpuMemcpyDeviceToHost));
     CHECK(!memcmp(host, "abcabc\0", 8));
     FAILS(vgpuMemcpy(data + 1, data, 3, vgpuMemcpyDeviceToDevice), vgpuErrorInvalidValue, "overlap");
     FAILS(vgpuMemcpy(data + 1, host, 8, vgpuMemcpyHostToDevice), vgpuErrorInvalidValue, "inside");

@@ -52,6 +52,7 @@ def test_other_types_are_refused(values):
         lambda xp: xp.full_like(xp.eye(2, 3, k=1), 2j, dtype=xp.complex64),
         lambda xp: xp.ones_like(xp.arange(2, 9, 3)),
         lambda xp: xp.zeros_like(xp.arange(3), dtype=xp.bool),
+        lambda xp: xp.ones_like(xp.eye(2), dtype=np.dtype("f4")),
         lambda xp: xp.eye(2, 3, k=1),
         lambda xp: xp.linspace(0, 1, 5, endpoint=False),
     ],
@@ -87,6 +88,26 @@ def test_creation(make):
 )
 def test_rearranging(change):
     same(change(vgpu, vgpu.asarray(CUBE)), change(np, CUBE))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda xp, x: xp.where(x, x, 2),
+        lambda xp, x: xp.zeros_like(x),
+        lambda xp, x: xp.ones_like(x),
+        lambda xp, x: xp.empty_like(x)[:0],
+        lambda xp, x: xp.matrix_transpose(x),
+        lambda xp, x: xp.moveaxis(x, 0, 1),
+        lambda xp, x: xp.broadcast_to(x, (3, 2)),
+        lambda xp, x: xp.stack([x, x]),
+        lambda xp, x: xp.squeeze(x, 0),
+        lambda xp, x: xp.flip(x),
+    ],
+)
+def test_the_hosts_values_do_for_an_array(change):
+    for values in ([[0, 1]], np.array([[0, 1]])):
+        same(change(vgpu, values), change(np, values))
 
 
 @pytest.mark.parametrize("key", [2, (0, 0, 0, 0), (..., ...), 1.0, True, [0, 1]])

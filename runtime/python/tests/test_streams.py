@@ -19,8 +19,12 @@ def gate(kernels):
         kernels.kernel("hold").launch(1, 1, [flag])
 
     close.open = lambda: on_host.fill(1)
+    # So that a call which wrongly waits fails its test, and does not hang.
+    (rescue := threading.Timer(120, close.open)).start()
     yield close
+    rescue.cancel()
     close.open()
+    vgpu.synchronize()
 
 
 def test_a_stream_waits_for_an_event_and_not_for_other_streams(device, kernels, gate):
@@ -43,8 +47,10 @@ def test_a_stream_waits_for_an_event_and_not_for_other_streams(device, kernels, 
 
 def test_a_drop_does_not_wait_for_the_device(device, ptx, gate):
     held = [device.malloc(1), vgpu.ones(9), device.stream(), device.load_ptx(ptx.read_text())]
+    held.append(vgpu.from_dlpack(np.ones(2)))
     gate()
     held.clear()
+    vgpu.mean(vgpu.arange(9) + vgpu.arange(9.0))
     assert not device.current_stream().record().done()
 
 
@@ -63,8 +69,8 @@ def test_the_event_loop_runs_during_an_await(device, gate):
     async def double():
         with device.stream() as stream:
             gate()
-            result = await (x * 2)
-            assert stream.record().done()
+            result, queued = x * 2, stream.record()
+            assert await result is result and queued.done()
             await stream
         return result
 
@@ -118,7 +124,10 @@ def test_a_graph_starts_urgent_tasks_and_what_they_need_first():
 
 def test_ctrl_c_ends_each_kind_of_wait_and_then_the_program(python):
     script = """
-import asyncio, itertools, os, threading
+import asyncio, itertools, os, sys, threading
+def press(*_):
+    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+sys.unraisablehook = press  # Python drops an interrupt that lands in a finaliser.
 x, stream, scale = vgpu.zeros(1, dtype="f4"), device.stream(), kernels.kernel("scale")
 kernels.kernel("hold").launch(1, 1, [device.malloc(4)], stream=stream)
 async def awaiting():
@@ -132,7 +141,7 @@ for wait in (
     lambda: asyncio.run(awaiting()),
 ):
     try:
-        threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+        press()
         wait()
     except KeyboardInterrupt:
         print("stopped")

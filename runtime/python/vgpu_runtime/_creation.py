@@ -74,31 +74,34 @@ def ones(shape: Shape, *, dtype: DTypeLike | None = None, device: Device | None 
 
 
 def empty_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: Device | None = None
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
+    x = asarray(x)
     return empty(x.shape, dtype=dtype or x.dtype, device=device or x.device)
 
 
 def zeros_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: Device | None = None
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
+    x = asarray(x)
     return zeros(x.shape, dtype=dtype or x.dtype, device=device or x.device)
 
 
 def ones_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: Device | None = None
+    x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device | None = None
 ) -> Array:
     return full_like(x, 1, dtype=dtype, device=device)
 
 
 def full_like(
-    x: Array,
+    x: ArrayLike,
     /,
     fill_value: complex,
     *,
     dtype: DTypeLike | None = None,
     device: Device | None = None,
 ) -> Array:
+    x = asarray(x)
     return full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
 
 

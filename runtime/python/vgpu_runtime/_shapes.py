@@ -12,7 +12,7 @@ from ._native import Array, Device, call
 
 
 def astype(
-    x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
+    x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None
 ) -> Array:
     return asarray(x, dtype=dtype, device=device, copy=copy or None)
 
@@ -21,23 +21,25 @@ def result_type(*arrays_and_dtypes: Array | DTypeLike | complex) -> np.dtype[Any
     return np.result_type(*(x.dtype if isinstance(x, Array) else x for x in arrays_and_dtypes))
 
 
-def reshape(x: Array, /, shape: Shape, *, copy: bool | None = None) -> Array:
+def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
     """A view if `x` is contiguous, and otherwise a copy."""
+    x = asarray(x)
     result = call("reshape", asarray(x, copy=True) if copy else x, shape=shape)
     if copy is False and result._memory()[0] != x._memory()[0]:
         raise ValueError("only a contiguous array can be reshaped without a copy")
     return result
 
 
-def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
+def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
     return call("permute_dims", x, axes=axes)
 
 
-def matrix_transpose(x: Array, /) -> Array:
-    return x.mT
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    return asarray(x).mT
 
 
-def moveaxis(x: Array, source: Shape, destination: Shape, /) -> Array:
+def moveaxis(x: ArrayLike, source: Shape, destination: Shape, /) -> Array:
+    x = asarray(x)
     moved = normalize_axis_tuple(source, x.ndim)
     order = [axis for axis in range(x.ndim) if axis not in moved]
     for place, axis in sorted(zip(normalize_axis_tuple(destination, x.ndim), moved, strict=True)):
@@ -45,35 +47,39 @@ def moveaxis(x: Array, source: Shape, destination: Shape, /) -> Array:
     return permute_dims(x, order)
 
 
-def broadcast_to(x: Array, /, shape: Shape) -> Array:
-    return x._broadcast(lengths(shape))
+def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
+    return asarray(x)._broadcast(lengths(shape))
 
 
-def expand_dims(x: Array, /, axis: int = 0) -> Array:
+def expand_dims(x: ArrayLike, /, axis: int = 0) -> Array:
+    x = asarray(x)
     return x[(*[slice(None)] * normalize_axis_index(axis, x.ndim + 1), None)]
 
 
-def squeeze(x: Array, /, axis: Shape) -> Array:
+def squeeze(x: ArrayLike, /, axis: Shape) -> Array:
+    x = asarray(x)
     axes = normalize_axis_tuple(axis, x.ndim)
     if any(x.shape[each] != 1 for each in axes):
         raise ValueError(f"shape {x.shape} is not of length 1 along axis {axis}")
     return x[tuple(0 if each in axes else slice(None) for each in range(x.ndim))]
 
 
-def flip(x: Array, /, *, axis: Shape | None = None) -> Array:
+def flip(x: ArrayLike, /, *, axis: Shape | None = None) -> Array:
+    x = asarray(x)
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     return x[tuple(slice(None, None, -1 if each in axes else 1) for each in range(x.ndim))]
 
 
-def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
+def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0) -> Array:
     return call("concat", *(reshape(x, -1) if axis is None else x for x in arrays), axis=axis)
 
 
-def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
+def stack(arrays: Sequence[ArrayLike], /, *, axis: int = 0) -> Array:
     return concat([expand_dims(x, axis) for x in arrays], axis=axis)
 
 
-def where(condition: Array, x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    condition = asarray(condition)
     # Python's own numbers take the type of the array that they meet.
     sides = [x if type(x) in (bool, int, float, complex) else asarray(x) for x in (x1, x2)]
     dtype = result_type(*sides)  # type: ignore[arg-type]

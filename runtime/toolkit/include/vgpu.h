@@ -72,7 +72,7 @@ vgpuStatus_t vgpuGetDeviceProperties(vgpuDeviceProperties_t *properties, int dev
 /* Waits for the work in every stream. A kernel's fault is reported here, and by each later call. */
 vgpuStatus_t vgpuDeviceSynchronize(void);
 
-/* Memory. It starts as zeros. Freeing waits for queued work, and allows null. */
+/* Memory. It is not cleared. Freeing waits for queued work, and allows null. */
 vgpuStatus_t vgpuMalloc(void **pointer, size_t bytes);
 vgpuStatus_t vgpuFree(void *pointer);
 vgpuStatus_t vgpuMemGetInfo(size_t *freeBytes, size_t *totalBytes);
