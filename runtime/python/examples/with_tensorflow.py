@@ -27,7 +27,7 @@ def loss_and_gradient(function: Callable[[tf.Tensor], tf.Tensor]) -> tuple[tf.Te
     return loss, tape.gradient(loss, x)
 
 
-ours = tf.function(loss_and_gradient, autograph=False)(tf.custom_gradient(activation))
+ours = tf.function(lambda: loss_and_gradient(tf.custom_gradient(activation)), autograph=False)()
 for got, wanted in zip(ours, loss_and_gradient(lambda x: x + tf.sin(x) ** 2), strict=True):
     np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-5)
 print(f"TensorFlow {tf.__version__}: values and gradients agree")
