@@ -1,6 +1,7 @@
 """The operator's speed beside the Job controller alone, and its memory. `run` starts this."""
 
 import argparse
+import itertools
 import json
 import re
 import statistics
@@ -66,16 +67,19 @@ def seconds_to_pods(model: Object, count: int) -> float:
     """From the first request until the last pod exists."""
     where = namespace()
     command = ["kubectl", "get", "--raw", f"/api/v1/namespaces/{where}/pods?watch=1"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as watch, ThreadPoolExecutor() as pool:
-        assert watch.stdout
-        started, pods = time.monotonic(), 0
-        pool.submit(create, where, model, range(count)).add_done_callback(
-            lambda made: made.exception() and watch.kill()
-        )
-        while pods < count:
-            pods += json.loads(watch.stdout.readline())["type"] == "ADDED"
-        seconds = time.monotonic() - started
-        watch.kill()
+    with ThreadPoolExecutor() as pool, subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
+
+        def last_pod() -> float:
+            added = (line for line in watch.stdout or () if json.loads(line)["type"] == "ADDED")
+            next(itertools.islice(added, count - 1, None))
+            return time.monotonic()
+
+        try:
+            ended, started = pool.submit(last_pod), time.monotonic()
+            create(where, model, range(count))
+            seconds = ended.result() - started
+        finally:
+            watch.kill()
     # The Job controller's later writes must not count against the next burst.
     active = "-o=jsonpath={.items[*].status.active}"
     until(lambda: len(kubectl("get", "jobs", "-n", where, active).split()) == count)
