@@ -144,6 +144,12 @@ def test_matrices_with_structure(n):
         diagonalises(a)
 
 
+def test_graphs_whose_singular_values_coincide():
+    # The first attempt at each of these fails its check.
+    for seed in (13, 42, 90, 93):
+        decomposes((np.random.default_rng(seed).random((165, 165)) < 2 / 165) * 1.0)
+
+
 @pytest.mark.parametrize("scale", [1e-300, 1e300])
 def test_extreme_scales(scale):
     a = conditioned(40, 40)

@@ -139,7 +139,8 @@ EQUATIONS = """
     ij,jk ij,kj->ki ii ii->i ij-> ij->j ji i,i i,j ij,ij->i ij,ij->j ij,ij ij,ij->ij ,ij
     ijk,ikl->ijl
     ijk,jil->kl iij,jk->ik ijk,j->ik izj,zk->ikj aiz,bi->abz ij,jk,kl ij,jk,ki i,ij,j ab,cd,bd->ca
-    abcd,ai,bj,ck,dl->ijkl ...ij,...jk i...,i...->... ...ii->...i iJ,Jk ie,ej ij,e ui,iu->u uj,ju,u
+    abcd,ai,bj,ck,dl->ijkl ...ij,...jk i...,i...->... ...ii->...i iJ,Jk ie,ej iej,jei
+    ij,e ui,iu->u uj,ju,u
     ab,bc,cd,di,ij,jk,kl,la,ab,cd,ij->b
 """.split()
 LENGTHS = dict(zip("abcdijklzJeu.", [2, 3, 4, 5, 6, 7, 8, 9, 60, 3, 0, 1, 2], strict=True))

@@ -11,6 +11,7 @@ mod qr;
 mod schur;
 mod spectral;
 mod triangular;
+mod verify;
 
 use std::sync::Mutex;
 

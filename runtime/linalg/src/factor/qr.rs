@@ -20,8 +20,8 @@ impl<'a> Reflectors<'a> {
     fn empty(v: Mat<'a, f64>) -> Result<Self> {
         let block = match v.cols() {
             k @ ..=32 => k.max(1),
-            ..=256 => 32,
-            ..=768 => 48,
+            33..=256 => 32,
+            257..=768 => 48,
             _ => 96,
         };
         let t = Owned::new(block, v.cols())?;

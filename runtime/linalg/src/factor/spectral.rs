@@ -6,8 +6,8 @@ use vgpu_factor::{Effort, Failure};
 use super::bisect::{self, Band};
 use super::hessenberg::Hessenberg;
 use super::qr::{Reflectors, bidiagonalise};
-use super::schur;
-use crate::mat::{Mat, Owned};
+use super::{schur, verify};
+use crate::mat::{Mat, Owned, spans};
 use crate::simd::Real;
 use crate::vector::{divide, largest, norm};
 use crate::{Error, Result, parallel};
@@ -110,8 +110,11 @@ pub fn svd<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<(Mat<T>, Mat<T>)>
     };
     let mut u = Columns::zeros(square.rows, u_result.cols().min(square.rows))?;
     let (mut found, mut v) = (vec![0.0; n], Columns::zeros(n, n)?);
-    vgpu_factor::svd(&square.data, square.rows, &mut found, (&mut u.data, &mut v.data), effort(n))
-        .map_err(explain("SVD"))?;
+    verify::insist(n, effort(n), |effort, checked| {
+        vgpu_factor::svd(&square.data, square.rows, &mut found, (&mut u.data, &mut v.data), effort)
+            .map_err(explain("SVD"))?;
+        Ok(checked && verify::holds(square.mat(), u.mat(), &found, v.mat())?)
+    })?;
     store(values, &found, scale);
     v_result.assign(v.mat());
     let Some(q) = q else {
@@ -159,8 +162,18 @@ pub fn eigh<T: Real>(a: Mat<T>, values: Mat<T>, vectors: Option<Mat<T>>) -> Resu
         return Ok(());
     };
     let (mut found, mut basis) = (vec![0.0; n], Columns::zeros(n, n)?);
-    vgpu_factor::eigh(&work.data, &mut found, &mut basis.data, effort(n))
-        .map_err(explain("Eigenvalues"))?;
+    // The check multiplies by the whole matrix.
+    let whole = work.mat();
+    for cols in spans(n, 16) {
+        whole.part(cols.clone(), cols.end..n).copy_from(whole.part(cols.end..n, cols.clone()).t());
+        cols.clone().for_each(|j| (cols.start..j).for_each(|i| whole.set(i, j, whole.get(j, i))));
+    }
+    verify::insist(n, effort(n), |effort, checked| {
+        vgpu_factor::eigh(&work.data, &mut found, &mut basis.data, effort)
+            .map_err(explain("Eigenvalues"))?;
+        let basis = basis.mat();
+        Ok(checked && verify::holds(work.mat(), basis, &found, basis)?)
+    })?;
     vectors.assign(basis.mat());
     store(values, &found, scale);
     Ok(())

@@ -46,6 +46,9 @@ fn real_type(arrays: &[&Array]) -> Result<DType> {
 
 /// The length and stride of one axis that steps through all of these, if there is one.
 fn merged(layout: &Layout, axes: impl DoubleEndedIterator<Item = usize>) -> Option<(usize, isize)> {
+    if layout.is_empty() {
+        return Some((axes.map(|axis| layout.shape[axis]).product(), 1));
+    }
     axes.rev().try_fold((1, 1), |(length, stride), axis| match layout.shape[axis] {
         1 => Some((length, stride)),
         own if length == 1 => Some((own, layout.strides[axis])),
