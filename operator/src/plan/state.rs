@@ -119,7 +119,8 @@ impl Case<'_> {
                 warning.map_or_else(State::starting, |warning| State::pending(&warning.cause))
             }
             (PodState::Blocked(cause), _) => self.too_large(pod).unwrap_or(State::pending(cause)),
-            (_, Some(ending)) if ending.cause.reason == SUSPENDED => State::starting(),
+            // A suspension deletes the pod, which may still be there after the job has resumed.
+            (_, Some(_)) if pod.deleted.is_some() && pod.disruption.is_none() => State::starting(),
             (_, Some(ending)) => {
                 refused.unwrap_or(State::new(Phase::Pending, "Retrying", ending.cause.message))
             }

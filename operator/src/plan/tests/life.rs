@@ -92,6 +92,7 @@ fn a_waiting_job_says_for_what() {
         (vec![], warning("an earlier job", 1, "FailedCreate"), "Starting"),
         (vec![PodFacts { owner: Some("an earlier job".into()), ..running() }], vec![], "Starting"),
         (vec![crashed()], vec![], "Retrying"),
+        (vec![PodFacts { deleted: Some(at(80)), ..crashed() }], vec![], "Starting"),
         (vec![PodFacts { is_gone: true, ..crashed() }], vec![], "Starting"),
         (vec![crashed()], warning("job", 80, "FailedCreate"), "PodRefused"),
         (vec![crashed(), pod(evicted)], vec![], "Retrying"),
