@@ -56,12 +56,11 @@ impl View {
     /// Nothing writes them while the slice lives.
     pub unsafe fn slice<T: Element>(&self) -> &[T] {
         assert!(self.is_contiguous());
-        // SAFETY: the maker of the view vouches for the memory, and the caller for its writers.
         if self.is_empty() {
-            &[]
-        } else {
-            unsafe { slice::from_raw_parts(self.first(), self.len()) }
+            return &[];
         }
+        // SAFETY: the maker of the view vouches for the memory, and the caller for its writers.
+        unsafe { slice::from_raw_parts(self.first(), self.len()) }
     }
 
     /// As [`Self::slice`], to write.

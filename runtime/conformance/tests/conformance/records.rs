@@ -6,8 +6,10 @@ const THREADS: u32 = 128;
 /// The bytes before the data, where each thread has a word for its result.
 const DATA: usize = 4 * THREADS as usize;
 
+type Place = fn(u32) -> u32;
+
 /// Ways to put a thread's index in `%r0`: in order, though the compiler cannot tell, and shuffled.
-const PLACES: [(&str, fn(u32) -> u32); 2] = [
+const PLACES: [(&str, Place); 2] = [
     ("add.u32 %r0, g, 100; rem.u32 %r0, %r0, 131;", |g| (g + 100) % 131),
     ("mul.lo.u32 %r0, g, 37; rem.u32 %r0, %r0, 131;", |g| g * 37 % 131),
 ];
