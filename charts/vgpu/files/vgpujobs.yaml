@@ -473,6 +473,10 @@ spec:
                           minLength: 1
                           nullable: true
                           type: string
+                        increasing:
+                          description: A value that is not above the one in the row before is a bad row.
+                          nullable: true
+                          type: boolean
                         input:
                           description: |-
                             One of `inputs` to load. If that has data, it takes the place of `fill`, `values` or
@@ -498,6 +502,10 @@ spec:
                         missing:
                           description: "The value of an empty cell: a number, or `nan`. Without it, an empty cell is a bad row."
                           x-kubernetes-preserve-unknown-fields: true
+                        percent:
+                          description: The cells are percentages, so 99.9% loads as 99.9.
+                          nullable: true
+                          type: boolean
                         range:
                           description: The least and the greatest value that a file may hold.
                           items:
