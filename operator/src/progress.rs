@@ -17,7 +17,7 @@ use crate::watched::{Id, lock};
 
 const TAIL_LINES: i64 = 200;
 const TAIL_BYTES: i64 = 256 << 10;
-const PATIENCE: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 8;
 
 impl Context {

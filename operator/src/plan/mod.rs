@@ -108,6 +108,11 @@ impl Case<'_> {
             _ if self.job.metadata.deletion_timestamp.is_some() => Step::Idle,
             // Even if its Job has been deleted, finished work never runs again.
             _ if self.job.is_finished() => self.expire(),
+            // Checkpoints are deleted only after a success, though its Job may have gone since.
+            None if let Some(tidy) = &self.observed.tidy => match tidy.end {
+                None => Step::Idle,
+                Some(_) => self.tell(self.succeeded()),
+            },
             None => self.start(admission),
             Some(batch) if batch.end.is_some() => self.finish(batch),
             Some(batch) => self.rescue().unwrap_or_else(|| self.steer(batch, admission)),
@@ -229,8 +234,11 @@ impl Case<'_> {
     /// The least and the most workers that the job can use.
     pub fn bounds(&self) -> (i32, i32) {
         let workers = self.spec.workers.unwrap_or_default();
-        let cap = self.policy.as_ref().ok().and_then(|policy| policy.max_workers);
-        let cap = cap.and_then(|cap| i32::try_from(cap).ok());
+        let cap = match self.policy {
+            Ok(policy) => policy.max_workers.and_then(|cap| i32::try_from(cap).ok()),
+            // With its limit unknown, a job keeps what it has.
+            Err(_) => Some(self.granted()),
+        };
         let max = [workers.max, cap].into_iter().flatten().fold(self.remaining(), i32::min).max(1);
         (workers.min.unwrap_or(1).min(max), max)
     }

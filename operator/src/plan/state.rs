@@ -84,11 +84,14 @@ impl Case<'_> {
                 let result = result.filter(|_| of_pod);
                 State { result, ..State::new(Phase::Failed, &cause.reason, cause.message) }
             }
-            _ => {
-                let message = self.success(result.as_ref()) + self.tidiness();
-                State { result, ..State::new(Phase::Succeeded, "Completed", message) }
-            }
+            _ => self.succeeded(),
         }
+    }
+
+    pub fn succeeded(&self) -> State {
+        let result = self.speaker().and_then(|pod| self.report(pod));
+        let message = self.success(result.as_ref()) + self.tidiness();
+        State { result, ..State::new(Phase::Succeeded, "Completed", message) }
     }
 
     pub fn unfinished(&self, batch: &JobFacts, admission: Option<&Admission>) -> State {

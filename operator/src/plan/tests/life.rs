@@ -220,6 +220,19 @@ fn checkpoints_are_deleted_only_when_asked_and_after_success() {
         let status = settle(&mut job(true), &tidying(tidy), 80).status;
         assert!(status.phase == Phase::Succeeded && says(&status).3.ends_with(words));
     }
+    // The work does not run again if its Job is deleted meanwhile.
+    let alone = |tidy| Observed { tidy: Some(tidy), ..Observed::default() };
+    assert_eq!(step(&job(true), &alone(batch(json!({}))), 80), Step::Idle);
+    assert_eq!(settle(&mut job(true), &alone(complete()), 80).status.phase, Phase::Succeeded);
+}
+
+#[test]
+fn a_job_whose_policy_is_gone_gets_no_more_workers() {
+    let job = container_job(json!({"shards": 9}));
+    let observed = seen(JobFacts { parallelism: 2, ..batch(json!({})) }, []);
+    let policy = &Err(Unmet { reason: "NoSuchPolicy", message: String::new() });
+    let gone = with_case(&job, &observed, 0, |case| Case { policy, ..*case }.bounds());
+    assert_eq!((with_case(&job, &observed, 0, |case| case.bounds()), gone), ((1, 9), (1, 2)));
 }
 
 #[test]
