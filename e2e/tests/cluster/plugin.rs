@@ -60,7 +60,13 @@ fn a_running_pod_outlives_the_plugins_pod() {
     });
 
     let check = "test -s /usr/lib/libcuda.so.1 && test -x /run/vgpu/vgpu-compile";
-    scope.run_pod(&pod_with("later", 1, &format!("{check} && test ! -e /run/vgpu/memory/data")));
+    let later = pod_with("later", 1, &format!("{check} && test ! -e /run/vgpu/memory/data"));
+    // The kubelet turns pods away until the plugin's list of units has followed its registration.
+    let status = eventually("the kubelet to admit a pod", || {
+        scope.kubectl(&["delete", "pod", "later", "--ignore-not-found"]).ok();
+        Some(scope.pod_ends(&later)).filter(|status| status["reason"] != "UnexpectedAdmissionError")
+    });
+    assert_eq!(status["phase"], "Succeeded", "{status}");
     let script = format!("{check} && cat /run/vgpu/memory/data");
     assert_eq!(scope.kubectl(&["exec", "running", "--", "sh", "-c", &script]).ok(), "kept\n");
 }

@@ -20,8 +20,11 @@ fn what_is_missing_is_named() {
     ] {
         // One name for all: a job must not take its forerunner's pods or warnings for its own.
         scope.apply(&script_job("stuck", "true", more));
-        let status = scope.job_reaches("stuck", reason);
-        assert!(condition(&status).2.contains(part), "{status}");
+        // A busy kubelet first says only that its cache is not ready.
+        scope.job_until("stuck", reason, |status| {
+            let said = status["conditions"].is_array().then(|| condition(status));
+            said.is_some_and(|said| said.1 == reason && said.2.contains(part))
+        });
         scope.kubectl(&["delete", "vgpujob", "stuck"]).ok();
     }
 }
