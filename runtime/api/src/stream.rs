@@ -194,6 +194,44 @@ impl Stream {
         status.result().map_err(failed_to("copy memory"))
     }
 
+    /// Queues a copy from the host of `rows` ranges of `len` bytes, `pitch` apart on both sides.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::copy_any`].
+    pub unsafe fn upload_rows(
+        &self,
+        from: *const u8,
+        to: u64,
+        len: usize,
+        rows: usize,
+        pitch: usize,
+    ) -> Result<()> {
+        let copy = sys::CUDA_MEMCPY2D {
+            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_HOST,
+            srcHost: from.cast(),
+            srcPitch: pitch,
+            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
+            dstDevice: to,
+            dstPitch: pitch,
+            WidthInBytes: len,
+            Height: rows,
+            srcXInBytes: 0,
+            srcY: 0,
+            srcDevice: 0,
+            srcArray: ptr::null_mut(),
+            dstXInBytes: 0,
+            dstY: 0,
+            dstHost: ptr::null_mut(),
+            dstArray: ptr::null_mut(),
+        };
+        self.device.bind()?;
+        // SAFETY: passed on to the caller.
+        let status = unsafe { sys::cuMemcpy2DAsync_v2(&copy, self.handle) };
+        self.device.note_work();
+        status.result().map_err(failed_to("copy memory"))
+    }
+
     /// Waits for the queued work. A kernel's fault is reported here.
     pub fn synchronize(&self) -> Result<()> {
         self.device.bind()?;

@@ -70,9 +70,14 @@ impl Queue {
         if !self.device().is_host() {
             return self.staged(inputs, outputs, &mut |inputs, outputs| work(inputs, outputs));
         }
+        let arrays = inputs.iter().chain(outputs);
         let (inputs, outputs) = self.in_place(inputs, outputs)?;
         if cost < WORTH_QUEUING && self.0.is_idle()? {
             return guarded(&mut || work(&inputs, &outputs)).map_err(Error::Internal);
+        }
+        if self.0.is_capturing()? {
+            // The graph may be launched at any later time, so temporaries are never freed.
+            arrays.for_each(|&array| std::mem::forget(array.clone()));
         }
         Ok(self.0.call(move || {
             if let Err(cause) = guarded(&mut || work(&inputs, &outputs)) {
@@ -130,7 +135,7 @@ impl Queue {
         Ok((inputs.iter().map(view).collect(), outputs.iter().map(view).collect()))
     }
 
-    /// On a card, the work gets copies. Outputs are read as well, for their gaps and old values.
+    /// On a card, the work gets copies. Outputs are read as well, for their old values.
     fn staged(&self, inputs: &[&Array], outputs: &[&Array], work: Work) -> Result<()> {
         self.check(inputs, outputs)?;
         let mut copies = Vec::<Vec<u128>>::new();
@@ -148,9 +153,39 @@ impl Queue {
         let (read, written) = views.split_at(inputs.len());
         guarded(&mut || work(read, written)).map_err(Error::Internal)?;
         for (array, copy) in outputs.iter().zip(&copies[inputs.len()..]) {
-            // SAFETY: the same two ranges as above.
+            let written = self.write_back(array, copy.as_ptr().cast());
+            written.and(self.synchronize())?;
+        }
+        Ok(())
+    }
+
+    /// Queues copies of an array's elements from a copy of its span. Others may be using the gaps.
+    fn write_back(&self, array: &Array, lowest: *const u8) -> Result<()> {
+        const LARGEST_PITCH: usize = i32::MAX as usize;
+        if array.is_empty() {
+            return Ok(());
+        }
+        let mut len = array.dtype.size();
+        let pitches = array.strides.iter().map(|stride| stride.unsigned_abs() * len);
+        let mut axes: Vec<_> =
+            pitches.zip(array.shape.iter().copied()).filter(|axis| axis.1 > 1).collect();
+        axes.sort_unstable_by(|a, b| b.cmp(a));
+        while let Some((_, count)) = axes.pop_if(|axis| axis.0 == len) {
+            len *= count;
+        }
+        let rows = axes.pop_if(|axis| (len..=LARGEST_PITCH).contains(&axis.0));
+        for mut index in 0..axes.iter().map(|axis| axis.1).product() {
+            let mut offset = 0;
+            for (pitch, count) in &axes {
+                (offset, index) = (offset + index % count * pitch, index / count);
+            }
+            let (from, to) = (lowest.wrapping_add(offset), array.addresses().start + offset as u64);
+            // SAFETY: these are elements of the array, and the caller waits before its copy drops.
             unsafe {
-                self.transfer(copy.as_ptr() as u64, array.addresses().start, array.span().len())
+                match rows {
+                    Some((pitch, count)) => self.0.upload_rows(from, to, len, count, pitch),
+                    None => self.0.copy_any(from as u64, to, len),
+                }
             }?;
         }
         Ok(())

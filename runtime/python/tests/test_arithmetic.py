@@ -113,3 +113,23 @@ def test_reductions_of_nothing_and_of_nan():
     same(vgpu.max(empty, axis=1), np.max(empty, axis=1))
     with pytest.raises(ValueError, match="no largest"):
         vgpu.max(empty)
+
+
+def test_on_a_card_a_write_touches_only_its_own_elements(python, dist):
+    script = """
+import threading
+ours, theirs = vgpu.zeros((4, 5, 6)), np.zeros((4, 5, 6))
+for value, key in enumerate([np.s_[:, 1], np.s_[::-2, :, ::2], np.s_[1:, 2:, 3], np.s_[2, 2:2]]):
+    ours[key] = theirs[key] = np.arange(theirs[key].size).reshape(theirs[key].shape) + value
+assert np.array_equal(ours, theirs)
+
+table = vgpu.zeros((1000, 2))
+def count(column):
+    for _ in range(100):
+        table[:, column] += 1
+threads = [threading.Thread(target=count, args=[column]) for column in (0, 1)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
+print(np.unique(np.asarray(table)))
+"""
+    gate = [dist / "bin/vgpu", "exec", "--driver", dist / "lib/libcuda.so.1", "--"]
+    assert python(script, *gate).communicate() == ("[100.]\n", "")

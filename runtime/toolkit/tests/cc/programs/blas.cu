@@ -198,6 +198,16 @@ static void in_a_graph() {
   for (int i = 0; i < 3; i++) OK(cudaGraphLaunch(ready, stream));
   OK(cudaStreamSynchronize(stream));
   EXPECT(c.read() == std::vector<float>(4, 18));
+
+  // A swap's working memory must outlive the call that was recorded.
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  FINE(cublasSswap(blas, 4, a, 1, c, 1));
+  OK(cudaStreamEndCapture(stream, &graph));
+  OK(cudaGraphInstantiate(&ready, graph, 0));
+  Buffer<float> later(4);
+  OK(cudaGraphLaunch(ready, stream));
+  OK(cudaStreamSynchronize(stream));
+  EXPECT(a.read() == std::vector<float>(4, 18) && later.read() == std::vector<float>(4, 0));
   FINE(cublasSetStream(blas, 0));
 }
 
