@@ -35,7 +35,7 @@ demo: dist-cli dist-compiler dist-driver dist-headers ## Run a heat simulation, 
 
 test: lint dist setup-clients setup-gallery ## Lint and run every test
 	cargo test --release --workspace --no-fail-fast
-	$(PYTHON_TOOLS)/pytest -q -p no:cacheprovider manifests/tests runtime/files/tests
+	$(PYTHON_TOOLS)/pytest -q manifests/tests runtime/files/tests
 	$(MAKE) test-python
 	e2e/run
 

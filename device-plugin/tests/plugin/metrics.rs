@@ -127,7 +127,9 @@ async fn the_manual_the_alerts_and_the_dashboard_name_real_metrics() {
 
     let names = |text: &str| -> BTreeSet<String> {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        words.filter(|word| word.starts_with("vgpu_")).map(String::from).collect()
+        let is_ours =
+            |word: &&str| word.starts_with("vgpu_") && !word.starts_with("vgpu_operator_");
+        words.filter(is_ours).map(String::from).collect()
     };
     let in_file = |path: &str| {
         names(&fs::read_to_string(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap())
