@@ -166,7 +166,9 @@ fn the_last_few_are_kept_in_bounded_room() {
     assert!(files.remove(&store.dir.path().join("1-2.data")).is_some());
     files.retain(|path, _| path.extension().unwrap() == "data");
     assert!(files.len() <= 64 + 2, "{} files", files.len());
-    assert!(files.values().map(Vec::len).sum::<usize>() < 2 * 100 * 1000);
+    // Two files hold many chunks, and up to three more threads may each add an aligned stripe to each.
+    let stripes = 2 * 3 * (4096 + 1000);
+    assert!(files.values().map(Vec::len).sum::<usize>() < 2 * 100 * 1000 + stripes);
 }
 
 #[test]

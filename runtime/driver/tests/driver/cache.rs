@@ -34,6 +34,8 @@ impl Installation {
         let mut command = case("every_block_runs_once");
         command.env("LD_LIBRARY_PATH", self.path("lib")).env("CUDA_CACHE_PATH", self.path("cache"));
         command.env("REAL", DIST.join("libexec/vgpu-compile")).env("STARTS", self.path("starts"));
+        // On a busy machine the kernel takes long enough to be tuned, which starts the compiler too.
+        command.env("VGPU_TUNE", "0");
         command
     }
 
